@@ -1,0 +1,1 @@
+"""The numerics of the search. Pure: the same inputs and seed give the same answer."""

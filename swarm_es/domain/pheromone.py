@@ -1,0 +1,52 @@
+"""Sparse pheromone: a value for what ants have touched, and one default for the rest."""
+
+from msgspec import Struct
+
+from swarm_es.domain.config import MAX_NODES, Aco
+
+NODE_BITS = MAX_NODES.bit_length()
+
+
+def edge_key(a: int, b: int) -> int:
+    """An undirected index pair in one integer, which JSON takes as a key and numpy can search."""
+    return min(a, b) << NODE_BITS | max(a, b)
+
+
+def edge_ends(key: int) -> tuple[int, int]:
+    return divmod(key, 1 << NODE_BITS)
+
+
+class Stats(Struct, frozen=True, kw_only=True):
+    mean: float
+    max: float
+    min: float
+    entropy: float
+    n_edges_active: int
+
+
+class Deposited(Struct, frozen=True, kw_only=True):
+    """The final values of the edges and nodes that one iteration added to."""
+
+    edges: tuple[tuple[int, int, float], ...]
+    nodes: tuple[tuple[int, float], ...]
+
+
+class Pheromone(Struct, frozen=True, kw_only=True):
+    default: float
+    edges: dict[int, float] = {}
+    nodes: dict[int, float] = {}
+
+    def after(self, aco: Aco, deposited: Deposited) -> "Pheromone":
+        edges = {key: evaporated(tau, aco) for key, tau in self.edges.items()}
+        edges.update((edge_key(a, b), tau) for a, b, tau in deposited.edges)
+        return Pheromone(
+            default=evaporated(self.default, aco), edges=edges, nodes=self.nodes | dict(deposited.nodes)
+        )
+
+
+def evaporated(tau: float, aco: Aco) -> float:
+    return clipped((1 - aco.rho) * tau, aco)
+
+
+def clipped(tau: float, aco: Aco) -> float:
+    return aco.tau_min if tau < aco.tau_min else aco.tau_max if tau > aco.tau_max else tau
