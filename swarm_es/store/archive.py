@@ -1,0 +1,52 @@
+"""Zip archives of a folder's files, synced before anything is removed."""
+
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterable
+
+from swarm_es.store import files
+from swarm_es.store.files import HeldFile
+from swarm_es.store.reader import Reader
+
+
+def pack(archive: str, folder: str, names: Iterable[str]) -> None:
+    with (
+        files.replacing(archive, durable=True) as fd,
+        open(fd, "wb", closefd=False) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as packed,
+    ):
+        for name in names:
+            packed.write(os.path.join(folder, name), name)
+
+
+def unchanged_since_packed(archive: str, folder: str, names: Iterable[str]) -> list[str]:
+    """Of the named files, those that the archive holds as they are now."""
+    with zipfile.ZipFile(archive) as packed:
+        checksums = {entry.filename: entry.CRC for entry in packed.infolist()}
+    return [name for name in names if checksums.get(name) == _checksum(os.path.join(folder, name))]
+
+
+def _checksum(path: str) -> int:
+    checksum = 0
+    with open(path, "rb") as file:
+        while chunk := file.read(1 << 20):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum
+
+
+def open_member(archive: str, name: str) -> Reader:
+    """Unpacks into a nameless temporary file, since a log is read by seeking."""
+    try:
+        with (
+            zipfile.ZipFile(archive) as packed,
+            packed.open(name) as member,
+            tempfile.TemporaryFile() as copy,
+        ):
+            shutil.copyfileobj(member, copy)
+            copy.flush()
+            return Reader(HeldFile(os.dup(copy.fileno())), copy.tell())
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
+        raise OSError(f"the archive {archive} is damaged: {error}") from error
