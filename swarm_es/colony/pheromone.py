@@ -7,7 +7,17 @@ from itertools import pairwise
 import numpy as np
 
 from swarm_es.domain.config import Aco
-from swarm_es.domain.pheromone import Deposited, Pheromone, Stats, clipped, edge_ends, edge_key, evaporated
+from swarm_es.domain.pheromone import (
+    ACTIVE_ABOVE,
+    Deposited,
+    Pheromone,
+    Stats,
+    clipped,
+    edge_ends,
+    edge_key,
+    evaporated,
+    untouched_stats,
+)
 from swarm_es.domain.space import Walked
 
 
@@ -34,7 +44,7 @@ def deposit(pheromone: Pheromone, deposits: Iterable[tuple[Walked, float]], aco:
 def statistics(pheromone: Pheromone, n_edges: int, aco: Aco) -> Stats:
     """Over all edges: the untouched ones enter as one value with a count."""
     if not n_edges:
-        return Stats(mean=0.0, max=0.0, min=0.0, entropy=0.0, n_edges_active=0)
+        return untouched_stats(n_edges, aco)
     tau = np.array([*pheromone.edges.values(), pheromone.default])
     counts = np.ones(len(tau))
     counts[-1] = max(n_edges - len(pheromone.edges), 0)
@@ -46,5 +56,5 @@ def statistics(pheromone: Pheromone, n_edges: int, aco: Aco) -> Stats:
         max=float(tau.max()),
         min=float(tau.min()),
         entropy=float((counts * tau / total * bits).sum()),
-        n_edges_active=int(counts[tau > 1.01 * aco.tau_min].sum()),
+        n_edges_active=int(counts[tau > ACTIVE_ABOVE * aco.tau_min].sum()),
     )

@@ -1,10 +1,13 @@
 """Sparse pheromone: a value for what ants have touched, and one default for the rest."""
 
+import math
+
 from msgspec import Struct
 
 from swarm_es.domain.config import MAX_NODES, Aco
 
 NODE_BITS = MAX_NODES.bit_length()
+ACTIVE_ABOVE = 1.01  # times tau_min
 
 
 def edge_key(a: int, b: int) -> int:
@@ -50,3 +53,10 @@ def evaporated(tau: float, aco: Aco) -> float:
 
 def clipped(tau: float, aco: Aco) -> float:
     return aco.tau_min if tau < aco.tau_min else aco.tau_max if tau > aco.tau_max else tau
+
+
+def untouched_stats(n_edges: int, aco: Aco) -> Stats:
+    """Before the first deposit, in closed form, so that starting a session needs no numpy."""
+    tau = aco.tau_init if n_edges else 0.0
+    active = n_edges if tau > ACTIVE_ABOVE * aco.tau_min else 0
+    return Stats(mean=tau, max=tau, min=tau, entropy=math.log2(n_edges or 1), n_edges_active=active)

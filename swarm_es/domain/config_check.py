@@ -1,0 +1,148 @@
+"""Turning a config document into a SwarmConfig, with every error named at once."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from swarm_es.domain.config import MAX_NODES, SwarmConfig, TaskSpace, as_list
+from swarm_es.domain.documents import brief, listing
+from swarm_es.domain.errors import InvalidInput
+from swarm_es.domain.space import Space
+
+Section = TypeVar("Section", bound=Struct)
+_CHOICES = {
+    "scoring.mode": "fallback, script, hybrid or llm",
+    "task_space.start_nodes": '"any", "weighted" or a list of nodes',
+    "task_space.edges": '"complete" or a list of pairs of nodes',
+}
+
+
+class ConfigCheck:
+    """Collects what is wrong with a document. A bad value falls back to its default so that checking goes on."""
+
+    def __init__(self, document: dict[str, Any]) -> None:
+        self.errors: dict[str, str] = {}
+        self.warnings: list[str] = []
+        self.unknown: dict[str, Any] = {}
+        self.config = self._section(SwarmConfig, {"task_space": {}} | _given(document), "")
+        self._check_relations()
+
+    def fail(self, key: str, problem: str) -> None:
+        self.errors.setdefault(key, problem)
+
+    def check_space(self, discovered: tuple[str, ...] = ()) -> None:
+        space = Space(self.config.task_space, discovered)
+        if len(space.nodes) > MAX_NODES:
+            self.fail("task_space.auto_discover_from", f"matches more than the limit of {MAX_NODES:,} files")
+        elif space.nodes:
+            for key, problem in _space_problems(space):
+                self.fail(f"task_space.{key}", problem)
+
+    def raise_errors(self, next_command: tuple[str, ...]) -> None:
+        if self.errors:
+            lines = "".join(f"\n  {key}: {problem}" for key, problem in self.errors.items())
+            errors = [{"key": key, "message": problem} for key, problem in self.errors.items()]
+            raise InvalidInput(
+                "invalid_config", f"The config is invalid:{lines}", next_command, errors=errors
+            )
+
+    def _section(self, shape: type[Section], document: dict[str, Any], prefix: str) -> Section:
+        fields = {field.name: field.type for field in msgspec.structs.fields(shape)}
+        values = {}
+        for name, value in _given(document).items():
+            key, kind = prefix + name, fields.get(name)
+            if kind is None:
+                self._unknown_key(key, name, value, list(fields))
+            elif not (isinstance(kind, type) and issubclass(kind, Struct)):
+                try:
+                    values[name] = msgspec.convert(value, kind, strict=False)
+                except msgspec.ValidationError as error:
+                    self.fail(key, _explain(key, value, error))
+            else:
+                if not isinstance(value, dict):
+                    self.fail(key, f"must be an object, not {brief(value)}")
+                values[name] = self._section(kind, value if isinstance(value, dict) else {}, f"{key}.")
+        return shape(**values)
+
+    def _unknown_key(self, key: str, name: str, value: Any, known: list[str]) -> None:
+        if likely := difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.75):
+            self.fail(key, f"unknown key; did you mean {likely[0]}?")
+        else:
+            self.unknown[key] = value
+            self.warnings.append(f"{key} is not a known key; it is kept and has no effect")
+
+    def _check_relations(self) -> None:
+        aco, space, scoring = self.config.aco, self.config.task_space, self.config.scoring
+        if not aco.tau_min <= aco.tau_init <= aco.tau_max:
+            found = f"{aco.tau_min}, {aco.tau_init}, {aco.tau_max}"
+            self.fail("aco.tau_init", f"needs tau_min <= tau_init <= tau_max, and they are {found}")
+        globs = as_list(space.auto_discover_from)
+        if bool(space.nodes) == bool(globs) and "task_space.auto_discover_from" not in self.errors:
+            self.fail("task_space.nodes", "give exactly one of nodes (not empty) and auto_discover_from")
+        if scoring.uses_script and not scoring.script_path:
+            self.fail("scoring.script_path", f"is needed in {scoring.mode} mode")
+        if scoring.script_path and not scoring.uses_script:
+            self.warnings.append(f"scoring.script_path has no effect in {scoring.mode} mode")
+        if space.nodes and as_list(space.exclude):
+            self.warnings.append("task_space.exclude has no effect without auto_discover_from")
+        target = self.config.convergence.target_score
+        if target.enabled and not scoring.verifies and target.value > scoring.self_score_discount:
+            self.warnings.append(
+                f"convergence.target_score {target.value} cannot be reached by self scores, "
+                f"which scoring.self_score_discount caps at {scoring.self_score_discount}"
+            )
+
+
+def _given(document: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in document.items() if value is not None and not key.startswith("_")}
+
+
+def _explain(key: str, value: Any, error: msgspec.ValidationError) -> str:
+    if key in _CHOICES and isinstance(value, str):
+        return f"must be {_CHOICES[key]}, not {brief(value)}"
+    return f"{error}; found {brief(value[:20] if isinstance(value, list) else value)}"
+
+
+def _space_problems(space: Space) -> Iterator[tuple[str, str]]:
+    settings: TaskSpace = space.settings
+    if len(space.index) < len(space.nodes):
+        repeated = (brief(name) for name, times in Counter(space.nodes).items() if times > 1)
+        yield "nodes", f"names must be distinct, and these repeat: {listing(repeated)}"
+    starts = () if isinstance(settings.start_nodes, str) else settings.start_nodes
+    edges = () if isinstance(settings.edges, str) else settings.edges
+    if settings.start_nodes == ():
+        yield "start_nodes", "must not be an empty list"
+    mentions = {"start_nodes": starts, "edges": chain.from_iterable(edges), "heuristic": settings.heuristic}
+    for key, names in mentions.items():
+        if strangers := list(islice((brief(name) for name in names if space.find(name) is None), 10)):
+            yield key, f"names nodes that are not in the task space: {listing(strangers)}"
+    if loops := [brief(a) for a, b in edges if space.find(a) == space.find(b)]:
+        yield "edges", f"an edge cannot join a node to itself: {listing(loops)}"
+
+
+def changed_keys(old: Struct, new: Struct, prefix: str = "") -> list[str]:
+    keys = []
+    for name in old.__struct_fields__:
+        before, after = getattr(old, name), getattr(new, name)
+        if isinstance(before, Struct):
+            keys += changed_keys(before, after, f"{prefix}{name}.")
+        elif before != after:
+            keys.append(prefix + name)
+    return keys
+
+
+def to_document(config: SwarmConfig, unknown: dict[str, Any]) -> dict[str, Any]:
+    """The config as a file, with its unknown keys back in place."""
+    document: dict[str, Any] = msgspec.to_builtins(config)
+    for key, value in unknown.items():
+        section = document
+        while isinstance(section.get(key.partition(".")[0]), dict):
+            name, _, key = key.partition(".")
+            section = section[name]
+        section[key] = value
+    return document

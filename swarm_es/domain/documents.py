@@ -1,0 +1,113 @@
+"""JSON that people and models write, made safe to store."""
+
+import json
+import math
+import numbers
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+
+MAX_BYTES = 8 << 20
+MAX_CONFIG_BYTES = 256 << 20
+MAX_DEPTH = 100
+_TOO_DEEP = f"is nested deeper than the limit of {MAX_DEPTH} levels"
+
+
+class Unusable(ValueError):
+    """Its text completes a sentence that starts with the document's name."""
+
+
+class NotJson(Unusable):
+    """It may be a file that is still being written."""
+
+
+def parse(data: bytes, limit: int = MAX_BYTES) -> Any:
+    check_size(len(data), limit)
+    try:
+        return storable(json.loads(data))
+    except RecursionError:
+        raise Unusable(_TOO_DEEP) from None
+    except Unusable:
+        raise
+    except ValueError as error:
+        raise NotJson(f"is not valid JSON: {error}") from None
+
+
+def parse_object(data: bytes, limit: int = MAX_BYTES) -> dict[str, Any]:
+    return as_object(parse(data, limit))
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise Unusable(f"must be a JSON object, not {brief(value)}")
+    return value
+
+
+def check_size(size: int, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        raise Unusable(f"is larger than the limit of {limit >> 20} MiB")
+
+
+def decode(data: bytes) -> str:
+    """Text that is not JSON, in the same encodings that `parse` takes."""
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def text(value: str) -> str:
+    """A lone surrogate cannot be written as UTF-8, so it becomes its escape, spelt out."""
+    return value if value.isascii() else value.encode("utf-8", "backslashreplace").decode()
+
+
+def storable(value: Any, depth: int = 1) -> Any:
+    """A copy made of plain JSON values that will read back as they were written."""
+    kind = type(value)
+    if kind is str:
+        return text(value)
+    if kind is bool or value is None or (kind is int and value.bit_length() < 4096):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else json.dumps(value)
+    if depth > MAX_DEPTH:
+        raise Unusable(_TOO_DEEP)
+    if kind is dict or isinstance(value, Mapping):
+        return {text(str(key)): storable(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(item, depth + 1) for item in value]
+    return storable(_plain(value), depth)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # numpy arrays and scalars
+        return value.tolist()
+    if isinstance(value, numbers.Integral):
+        if int(value).bit_length() >= 4096:
+            raise Unusable("holds a number of more than 4096 bits")
+        return int(value)
+    if hasattr(value, "__fspath__"):
+        return str(value)
+    try:
+        return msgspec.json.decode(msgspec.json.encode(value))
+    except (TypeError, ValueError, RecursionError):
+        raise Unusable(f"holds a {type(value).__name__}, which JSON cannot express") from None
+
+
+def digest(value: Any) -> str:
+    """Equal for equal content, whatever the order of keys or the way a file was saved."""
+    data = value if isinstance(value, bytes) else msgspec.json.encode(value, order="sorted")
+    return sha256(data).hexdigest()[:16]
+
+
+def brief(value: Any, width: int = 60) -> str:
+    """A value as it is quoted in a message."""
+    return shorten(json.dumps(value, ensure_ascii=False, default=str), width)
+
+
+def shorten(value: str, width: int) -> str:
+    return value if len(value) <= width else value[: width - 1] + "…"
+
+
+def listing(names: Any, most: int = 10) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

@@ -1,0 +1,275 @@
+"""Every fact that a log can hold. Tags and fields are the stored format: see docs/log-format.md."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct, field
+
+from swarm_es.domain.pheromone import Deposited, Stats
+from swarm_es.domain.records import (
+    AttemptKind,
+    Ending,
+    Evidence,
+    Health,
+    Identity,
+    Orders,
+    Phase,
+    Rejection,
+    Result,
+    RuleCheck,
+    Score,
+    Settings,
+    Trail,
+    Trigger,
+    Verdict,
+)
+
+FORMAT = 1
+EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+class Event(Struct, frozen=True, kw_only=True, tag_field="type", gc=False):
+    """A fact. Its first three fields are stamped when it is committed."""
+
+    seq: int = 0
+    at: datetime = EPOCH
+    actor: str = ""
+
+    @property
+    def type(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class SessionStarted(Event, frozen=True, kw_only=True, tag="session.started"):
+    format: int
+    identity: Identity
+    skill: str
+    task: str
+    seed: int
+    settings: Settings
+    discovered: tuple[str, ...]
+    roles: dict[str, str]
+
+
+class SessionImported(Event, frozen=True, kw_only=True, tag="session.imported"):
+    source: str
+    status: Phase
+    notes: tuple[str, ...]
+
+
+class SessionForked(Event, frozen=True, kw_only=True, tag="session.forked"):
+    identity: Identity
+    parent_run_id: str
+    parent_session: str
+    parent_seq: int
+    parent_hash: str
+
+
+class SessionEdited(Event, frozen=True, kw_only=True, tag="session.edited"):
+    """Someone wrote team-session.json by hand."""
+
+    kept: dict[str, Any] = {}
+    discarded: dict[str, Any] = {}
+    run_id: str | None = None
+    status: str | None = None
+    unreadable: str | None = None
+
+
+class DisputeChanged(Event, frozen=True, kw_only=True, tag="session.disputed"):
+    """A hand edit claims a status that the guards refused; with no claim, that is settled."""
+
+    claim: str | None
+
+
+class ConfigChanged(Event, frozen=True, kw_only=True, tag="config.changed"):
+    keys: tuple[str, ...]
+    settings: Settings
+    """Without the task space, which cannot change."""
+    max_iterations: int
+
+
+class LogRepaired(Event, frozen=True, kw_only=True, tag="log.repaired"):
+    damage: str
+    lines_lost: int
+    kept_as: str
+
+
+class IterationOpened(Event, frozen=True, kw_only=True, tag="iteration.opened"):
+    iteration: int
+    orders: tuple[Orders, ...]
+    briefing: str
+
+
+class AntsLeased(Event, frozen=True, kw_only=True, tag="ants.leased"):
+    """With no `until`, the ants are handed to the runner, which proves life with locks."""
+
+    ants: tuple[str, ...]
+    until: datetime | None
+    respawn: bool
+
+
+class Heartbeat(Event, frozen=True, kw_only=True, tag="ant.heartbeat"):
+    ant_id: str
+
+
+class AttemptStarted(Event, frozen=True, kw_only=True, tag="attempt.started"):
+    worker: str
+    number: int
+    kind: AttemptKind
+    note: str
+    """What precedes the prompt on a retry."""
+
+
+class AttemptEnded(Event, frozen=True, kw_only=True, tag="attempt.ended"):
+    worker: str
+    number: int
+    ending: Ending
+    reason: str
+    tokens: int | None
+    """Measured by the agent's CLI. It replaces what the ant claimed during this attempt."""
+
+
+class ResultReceived(Event, frozen=True, kw_only=True):
+    ant_id: str
+    file: str | None
+    tokens: int
+    result: Result
+
+
+class ResultAccepted(ResultReceived, frozen=True, kw_only=True, tag="result.accepted"):
+    warnings: tuple[str, ...]
+    voided_scores: str | None = None
+    """The version of a scores file that was written before this result."""
+
+
+class ResultLate(ResultReceived, frozen=True, kw_only=True, tag="result.late"):
+    pass
+
+
+class ResultRejected(Event, frozen=True, kw_only=True, tag="result.rejected"):
+    ant_id: str | None
+    file: str | None
+    tokens: int
+    reason: str
+    digest: str
+    body: Any
+
+
+class ScoresRecorded(Event, frozen=True, kw_only=True, tag="scores.recorded"):
+    iteration: int
+    scores: dict[str, Score]
+    failures: dict[str, str] = {}
+
+
+class IterationClosed(Event, frozen=True, kw_only=True, tag="iteration.closed"):
+    iteration: int
+    trails: tuple[Trail, ...]
+    best: Trail
+    """The best so far, this iteration included."""
+    elite_deposit: float
+    deposited: Deposited
+    stats: Stats
+    mean_score: float
+    rejected: tuple[Rejection, ...]
+    missing: tuple[str, ...]
+
+
+class StopChecked(Event, frozen=True, kw_only=True, tag="stop.checked"):
+    iteration: int
+    checks: tuple[RuleCheck, ...]
+
+
+class FeedbackGiven(Event, frozen=True, kw_only=True, tag="feedback.given"):
+    text: str
+
+
+class AnalysisRequested(Event, frozen=True, kw_only=True, tag="analysis.requested"):
+    pass
+
+
+class ReportWritten(Event, frozen=True, kw_only=True, tag="report.written"):
+    analysis: str | None
+    """The analyst's best-solution.md, if there is one."""
+
+
+class TransitionAttempted(Event, frozen=True, kw_only=True, tag="transition.attempted"):
+    trigger: Trigger
+    source: Phase
+    target: Phase | None
+    """None if it was refused."""
+    reason: str
+    guards: tuple[Verdict, ...]
+    health: Health
+    evidence: Evidence
+    iterations: int = 0
+    """How many an `extend` adds."""
+
+
+class HealthObserved(Event, frozen=True, kw_only=True, tag="health.observed"):
+    health: Health
+    reasons: tuple[str, ...]
+    evidence: Evidence
+
+
+class DismissalAttempted(Event, frozen=True, kw_only=True, tag="dismissal.attempted"):
+    item: str
+    stamp: str | None
+    """None if it was refused."""
+    reason: str
+    guards: tuple[Verdict, ...]
+    evidence: Evidence
+
+
+class MessageSent(Event, frozen=True, kw_only=True, tag="message.sent"):
+    number: int
+    sender: str = field(name="from")
+    to: str
+    kind: str
+    summary: str
+    data: dict[str, Any] | None
+
+
+class MailboxRead(Event, frozen=True, kw_only=True, tag="mailbox.read"):
+    role: str
+    through: int
+
+
+class ForeignMessage(Event, frozen=True, kw_only=True, tag="message.foreign"):
+    """Another writer's line in messages.jsonl. It is not in the log, so its `seq` is 0."""
+
+    id: str | None
+    sender: str = field(name="from")
+    to: str
+    kind: str
+    summary: str
+    data: Any
+
+
+AnyEvent = (
+    SessionStarted
+    | SessionImported
+    | SessionForked
+    | SessionEdited
+    | DisputeChanged
+    | ConfigChanged
+    | LogRepaired
+    | IterationOpened
+    | AntsLeased
+    | Heartbeat
+    | AttemptStarted
+    | AttemptEnded
+    | ResultAccepted
+    | ResultLate
+    | ResultRejected
+    | ScoresRecorded
+    | IterationClosed
+    | StopChecked
+    | FeedbackGiven
+    | AnalysisRequested
+    | ReportWritten
+    | TransitionAttempted
+    | HealthObserved
+    | DismissalAttempted
+    | MessageSent
+    | MailboxRead
+)

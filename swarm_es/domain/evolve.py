@@ -1,0 +1,282 @@
+"""The fold. It copies outcomes out of events, and never judges them again."""
+
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import Any
+
+from msgspec.structs import replace
+
+from swarm_es.domain import events as e
+from swarm_es.domain.pheromone import Pheromone
+from swarm_es.domain.records import Phase, Rejection, iteration_of
+from swarm_es.domain.results import evidence_of
+from swarm_es.domain.state import Abandonment, Ant, Best, ClosedRound, Lease, OpenRound, State, Worker
+
+
+def evolve(state: State, events: Sequence[e.Event]) -> None:
+    """Folds in place: replay runs this for every line of the log."""
+    for event in events:
+        fold, is_activity, is_projected = _FOLDS[type(event)]
+        fold(state, event)
+        if is_activity:
+            _note_activity(state, event)
+        if is_projected:
+            state.changed_seq, state.changed_at = event.seq, event.at
+    if events:
+        state.seq = events[-1].seq
+
+
+def _note_activity(state: State, event: e.Event) -> None:
+    state.activity_seq, state.activity_at = event.seq, event.at
+
+
+def _enter(state: State, phase: Phase, reason: str) -> None:
+    state.phase = phase
+    if phase != "stale_candidate":
+        state.lifecycle, state.phase_reason = phase, reason
+
+
+def _started(state: State, event: e.SessionStarted) -> None:
+    state.identity, state.skill, state.task, state.seed = event.identity, event.skill, event.task, event.seed
+    state.settings, state.discovered, state.roles = event.settings, event.discovered, event.roles
+    state.created_at, state.first_aco = event.at, state.config.aco
+    state.max_iterations = state.config.max_iterations
+    state.pheromone = Pheromone(default=state.config.aco.tau_init)
+
+
+def _imported(state: State, event: e.SessionImported) -> None:
+    _enter(state, event.status, "imported")
+
+
+def _forked(state: State, event: e.SessionForked) -> None:
+    _enter(state, "active", "")
+    state.identity, state.fork, state.created_at = event.identity, event, event.at
+    state.health, state.dispute, state.abandonment = "fresh", None, None
+    state.missing = {name: came for name, came in state.missing.items() if name not in state.ants}
+    state.dismissed, state.workers, state.report_seq, state.analysis_requested = {}, {}, 0, False
+    for ant in state.ants.values():
+        ant.lease, ant.rejected = None, False
+
+
+def _edited(state: State, event: e.SessionEdited) -> None:
+    kept = dict(event.kept)
+    state.task = kept.pop("task_description", state.task)
+    state.extra_keys = state.extra_keys | kept
+    if event.run_id:
+        state.identity = replace(state.identity, run_id=event.run_id, run_id_generated=False)
+
+
+def _disputed(state: State, event: e.DisputeChanged) -> None:
+    state.dispute = event.claim
+
+
+def _config_changed(state: State, event: e.ConfigChanged) -> None:
+    config = replace(event.settings.config, task_space=state.config.task_space)
+    state.settings, state.max_iterations = replace(event.settings, config=config), event.max_iterations
+    if config.swarm.seed is not None:
+        state.seed = config.swarm.seed
+    if any(key.startswith("scoring.") for key in event.keys):
+        for ant in state.ants.values():
+            ant.score = ant.score_failure = None
+
+
+def _opened(state: State, event: e.IterationOpened) -> None:
+    ants = {orders.ant_id: Ant(orders=orders) for orders in event.orders}
+    state.round = OpenRound(
+        iteration=event.iteration, opened_seq=event.seq, briefing=event.briefing, ants=ants
+    )
+    state.workers = {name: worker for name, worker in state.workers.items() if worker.running}
+    state.stop, state.analysis_requested = None, False
+
+
+def _leased(state: State, event: e.AntsLeased) -> None:
+    lease = Lease(holder=event.actor, until=event.until, unclaimed=event.respawn) if event.until else None
+    for name in event.ants:
+        state.ants[name].lease, state.ants[name].rejected = lease, False
+        if name in state.workers:
+            state.workers[name].failures = 0
+
+
+def _renew_lease(state: State, ant: Ant, event: e.Event) -> None:
+    until = event.at + timedelta(seconds=state.config.lifecycle.lease_seconds)
+    ant.lease = Lease(holder=ant.lease.holder if ant.lease else event.actor, until=until, unclaimed=False)
+
+
+def _heartbeat(state: State, event: e.Heartbeat) -> None:
+    _renew_lease(state, state.ants[event.ant_id], event)
+
+
+def _attempt_started(state: State, event: e.AttemptStarted) -> None:
+    worker = state.workers.setdefault(event.worker, Worker())
+    worker.attempts, worker.running, worker.claimed_tokens = event.number, event, 0
+
+
+def _attempt_ended(state: State, event: e.AttemptEnded) -> None:
+    worker = state.workers[event.worker]
+    worker.running = None
+    if event.ending == "failed":
+        worker.failures, worker.last_failure = worker.failures + 1, event.reason
+    if event.tokens is not None:
+        state.tokens += event.tokens - worker.claimed_tokens
+    if ant := state.ants.get(event.worker):
+        ant.lease, ant.rejected = None, False  # The process is gone, whatever its heartbeats promised.
+
+
+def _claim_tokens(state: State, ant_id: str | None, tokens: int) -> None:
+    state.tokens += tokens
+    if ant_id in state.workers:
+        state.workers[ant_id].claimed_tokens += tokens
+
+
+def _accepted(state: State, event: e.ResultAccepted) -> None:
+    ant = state.ants[event.ant_id]
+    ant.result, ant.lease, ant.voided_scores = event.result, None, event.voided_scores
+    _claim_tokens(state, event.ant_id, event.tokens)
+
+
+def _late(state: State, event: e.ResultLate) -> None:
+    state.missing[event.ant_id] = True
+    _claim_tokens(state, event.ant_id, event.tokens)
+
+
+def _rejected(state: State, event: e.ResultRejected) -> None:
+    state.rejected_digests.add(event.digest)
+    state.n_rejected += 1
+    _claim_tokens(state, event.ant_id, event.tokens)
+    if state.round and event.ant_id not in state.missing:
+        state.round.rejections.append(Rejection(file=event.file, ant=event.ant_id, reason=event.reason))
+        if ant := state.ants.get(event.ant_id or ""):
+            ant.lease, ant.rejected = None, True
+
+
+def _scored(state: State, event: e.ScoresRecorded) -> None:
+    for name, score in event.scores.items():
+        state.ants[name].score, state.ants[name].score_failure = score, None
+    for name, failure in event.failures.items():
+        state.ants[name].score_failure = failure
+
+
+def _closed(state: State, event: e.IterationClosed) -> None:
+    opened_seq = state.round.opened_seq if state.round else event.seq
+    if iteration_of(event.best.ant_id) == event.iteration:
+        result = state.ants[event.best.ant_id].result
+        body = result.body if result else {}
+        state.best = Best(
+            trail=event.best,
+            iteration=event.iteration,
+            found_at=event.at,
+            candidate_solution=body.get("candidate_solution"),
+            evidence=evidence_of(body),
+        )
+    state.closed.append(
+        ClosedRound(
+            iteration=event.iteration,
+            opened_seq=opened_seq,
+            closed_seq=event.seq,
+            n_ants=len(state.ants),
+            aco=state.config.aco,
+            trails=event.trails,
+            best=event.best,
+            mean_score=event.mean_score,
+            stats=event.stats,
+        )
+    )
+    state.pheromone = state.pheromone.after(state.config.aco, event.deposited)
+    state.missing.update(dict.fromkeys(event.missing, False))
+    state.round = None
+
+
+def _stop_checked(state: State, event: e.StopChecked) -> None:
+    state.stop = event
+
+
+def _feedback(state: State, event: e.FeedbackGiven) -> None:
+    state.feedback += (event.text,)
+
+
+def _analysis_requested(state: State, event: e.AnalysisRequested) -> None:
+    state.analysis_requested = True
+
+
+def _report_written(state: State, event: e.ReportWritten) -> None:
+    state.report_seq = event.seq
+
+
+def _transition(state: State, event: e.TransitionAttempted) -> None:
+    if event.target is None:
+        return
+    if event.trigger in ("mark_stale", "revive"):
+        _enter(state, event.target, state.phase_reason)
+        return
+    if event.trigger == "resume" and state.lifecycle == "paused":
+        for worker in state.workers.values():  # An operator who resumes after a pause wants them tried again.
+            worker.failures = 0
+    if event.trigger == "extend":
+        state.max_iterations += event.iterations
+        state.extended_after, state.stop, state.analysis_requested = len(state.closed), None, False
+    if event.trigger == "abandon":
+        state.abandonment = Abandonment(actor=event.actor, reason=event.reason, at=event.at)
+    _enter(state, event.target, event.reason)
+    state.dispute = None
+    _note_activity(state, event)
+
+
+def _health_observed(state: State, event: e.HealthObserved) -> None:
+    state.health = event.health
+
+
+def _dismissal(state: State, event: e.DismissalAttempted) -> None:
+    if event.stamp is not None:
+        state.dismissed[event.item] = event.stamp
+
+
+def _message(state: State, event: e.MessageSent) -> None:
+    bus, sender = state.bus, event.sender
+    bus.last_number = event.number
+    bus.latest[sender] = event
+    bus.sent[sender] = bus.sent.get(sender, 0) + 1
+    bus.received[event.to] = bus.received.get(event.to, 0) + 1
+    if event.kind == "state_update" and event.data:
+        bus.states[sender] = bus.states.get(sender, {}) | event.data
+    if state.round and (ant := state.round.ants.get(sender)) and ant.lease and not state.is_terminal:
+        _renew_lease(state, ant, event)
+
+
+def _mailbox_read(state: State, event: e.MailboxRead) -> None:
+    state.bus.cursors[event.role] = event.through
+    state.bus.read[event.role] = state.bus.addressed_to(event.role)
+
+
+def _nothing(state: State, event: e.Event) -> None:
+    pass
+
+
+# Event: (its fold, whether it counts as activity, whether projections can show it). Looking is not activity.
+_FOLDS: dict[type[e.Event], tuple[Callable[[State, Any], None], bool, bool]] = {
+    e.SessionStarted: (_started, True, True),
+    e.SessionImported: (_imported, True, True),
+    e.SessionForked: (_forked, True, True),
+    e.SessionEdited: (_edited, False, True),
+    e.DisputeChanged: (_disputed, False, True),
+    e.ConfigChanged: (_config_changed, False, True),
+    e.LogRepaired: (_nothing, False, True),
+    e.IterationOpened: (_opened, True, True),
+    e.AntsLeased: (_leased, True, True),
+    e.Heartbeat: (_heartbeat, True, False),
+    e.AttemptStarted: (_attempt_started, True, True),
+    e.AttemptEnded: (_attempt_ended, False, True),
+    e.ResultAccepted: (_accepted, True, True),
+    e.ResultLate: (_late, True, True),
+    e.ResultRejected: (_rejected, True, True),
+    e.ScoresRecorded: (_scored, True, True),
+    e.IterationClosed: (_closed, True, True),
+    e.StopChecked: (_stop_checked, False, True),
+    e.FeedbackGiven: (_feedback, True, True),
+    e.AnalysisRequested: (_analysis_requested, True, True),
+    e.ReportWritten: (_report_written, False, True),
+    e.TransitionAttempted: (_transition, False, True),
+    e.HealthObserved: (_health_observed, False, True),
+    e.DismissalAttempted: (_dismissal, False, True),
+    e.MessageSent: (_message, True, False),
+    e.MailboxRead: (_mailbox_read, False, False),
+}

@@ -1,0 +1,131 @@
+"""The values that events carry. Their stored shape is part of the log format."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from swarm_es.domain.config import SwarmConfig
+from swarm_es.domain.space import Walked
+
+Phase = Literal["active", "paused", "stale_candidate", "completed", "failed", "abandoned", "archived"]
+Health = Literal["fresh", "idle", "stale_candidate", "unknown", "inconsistent"]
+Source = Literal["verified_llm", "verified_script", "fallback_self"]
+Trigger = Literal[
+    "pause", "resume", "dispatch", "mark_stale", "revive", "abandon", "complete", "fail", "extend", "cleanup"
+]
+AttemptKind = Literal["process", "call", "cluster"]
+Ending = Literal["done", "failed", "quota", "lost"]
+
+TERMINAL = frozenset({"completed", "failed", "abandoned", "archived"})
+SKILL = "team-swarm"
+EVERYONE = "all"
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    pass
+
+
+class Identity(Record, frozen=True, kw_only=True):
+    uid: str
+    """Tells this session from any other, a fork or a namesake included."""
+    run_id: str
+    run_id_generated: bool
+    run_dir: str | None
+    has_run_file: bool
+
+
+class Settings(Record, frozen=True, kw_only=True):
+    config: SwarmConfig
+    unknown_keys: dict[str, Any]
+    script: str | None
+    """The scoring script's absolute path."""
+    file_digest: str
+    """Of the swarm-config.json that was read, to notice a hand edit."""
+
+
+class Orders(Record, frozen=True, kw_only=True):
+    """One ant's part of an iteration."""
+
+    ant_id: str
+    suggested_path: tuple[str, ...]
+    why: str
+    edge_preferences: dict[str, float]
+    text: str
+    """The start of its prompt; the iteration's briefing and the output path follow."""
+
+
+class Result(Record, frozen=True, kw_only=True):
+    path: Walked
+    self_score: float
+    self_confidence: float
+    digest: str
+    body: dict[str, Any]
+
+
+class Rejection(Record, frozen=True, kw_only=True):
+    file: str | None
+    ant: str | None
+    reason: str
+
+
+class Score(Record, frozen=True, kw_only=True):
+    value: float
+    source: Source
+    rationale: str = ""
+
+
+class Trail(Record, frozen=True, kw_only=True, gc=False):
+    ant_id: str
+    path: Walked
+    self_score: float
+    score: float
+    source: Source
+    flagged: bool
+    deposit: float
+
+
+class Verdict(Record, frozen=True, kw_only=True):
+    guard: str
+    passed: bool
+    evidence: str
+
+
+class Finding(Record, frozen=True, kw_only=True):
+    """One thing seen in the world that bears on health."""
+
+    item: str
+    kind: Literal["live", "unreadable", "conflict"]
+    detail: str
+    stamp: str | None = None
+    """Changes when the item does. An item without one cannot be dismissed."""
+    may_hide_workers: bool = False
+
+
+class Evidence(Record, frozen=True, kw_only=True):
+    run_status: str | None
+    session_status: str
+    findings: tuple[Finding, ...]
+    dismissed: tuple[str, ...]
+    last_activity: datetime | None
+    activity_source: str | None
+    stale_after_seconds: float
+    observed_at: datetime
+
+
+class RuleCheck(Record, frozen=True, kw_only=True):
+    rule: str
+    fired: bool
+    detail: str
+
+
+def ant_name(iteration: int, number: int) -> str:
+    return f"ANT-{iteration}-{number}"
+
+
+def iteration_of(ant_id: str) -> int:
+    return int(ant_id.split("-")[1])
+
+
+def result_file_name(ant_id: str) -> str:
+    return f"{ant_id.lower()}.json"

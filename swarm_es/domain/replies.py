@@ -1,0 +1,315 @@
+"""What commands answer. The CLI and the MCP server print exactly these fields."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from swarm_es.domain.pheromone import Stats
+from swarm_es.domain.records import Evidence, Health, Phase, Record, Rejection, Source, Verdict
+from swarm_es.domain.search import NodeEstimate
+from swarm_es.domain.workers import Standing
+
+
+class Reply(Struct, frozen=True, kw_only=True):
+    status: Literal["ok"] = "ok"
+    command: str
+
+
+class Head(Record, frozen=True, kw_only=True):
+    seq: int
+    hash: str
+
+
+class Started(Reply, frozen=True, kw_only=True):
+    command: str = "init"
+    session: str
+    run_id: str
+    pheromone_path: str
+    task_space_path: str
+    n_nodes: int
+    n_edges: int
+    max_ants: int
+    warnings: tuple[str, ...]
+    dry_run: bool
+    next: str
+
+
+class Assignment(Record, frozen=True, kw_only=True):
+    """One ant's work."""
+
+    ant_id: str
+    iteration: int
+    start_node: str
+    max_path_length: int
+    suggested_path: tuple[str, ...]
+    why: str
+    edge_preferences: dict[str, float]
+    output_path: str
+    prompt: str
+
+
+class Selection(Reply, frozen=True, kw_only=True):
+    command: str = "select"
+    iteration: int
+    n_assignments: int
+    assignments: tuple[Assignment, ...]
+
+
+class Receipt(Reply, frozen=True, kw_only=True):
+    command: str = "submit"
+    ant_id: str
+    outcome: Literal["accepted", "late", "duplicate"]
+    warnings: tuple[str, ...]
+
+
+class Update(Reply, frozen=True, kw_only=True):
+    command: str = "update"
+    iteration: int
+    n_ants_processed: int
+    mean_score: float
+    best_score: float
+    delta: float
+    elite_updated: bool
+    hallucinations_flagged: tuple[str, ...]
+    stats: Stats
+    rejected: tuple[Rejection, ...]
+    missing: tuple[str, ...]
+
+
+class Metrics(Record, frozen=True, kw_only=True):
+    iteration: int
+    iterations_completed: int
+    entropy: float
+    best_score: float
+    mean_score: float
+    iterations_since_best_change: int
+    total_tokens_used: int
+
+
+class StopVerdict(Reply, frozen=True, kw_only=True):
+    command: str = "converged"
+    converged: bool
+    iteration: int
+    triggered_by: tuple[str, ...]
+    reason: str
+    recommendation: str
+    metrics: Metrics
+
+
+class TrailLine(Record, frozen=True, kw_only=True):
+    ant_id: str
+    path: tuple[str, ...]
+    self_score: float
+    verified_score: float
+    source: Source
+
+
+class RankedPath(TrailLine, frozen=True, kw_only=True):
+    """The best ant on a path, and what all ants on that path scored."""
+
+    walks: int
+    mean_score: float
+
+
+class BestAnt(Record, frozen=True, kw_only=True):
+    ant_id: str
+    iteration: int
+    path: tuple[str, ...]
+    score: float
+    source: Source
+    self_score: float
+    candidate_solution: Any
+    evidence: Any
+    updated_at: float
+
+
+class CurvePoint(Record, frozen=True, kw_only=True):
+    iteration: int
+    entropy: float
+    tau_max: float
+    tau_mean: float
+    best_score: float
+    mean_score: float
+
+
+class AntCounts(Record, frozen=True, kw_only=True):
+    expected: int
+    accepted: int
+    rejected: int
+    """Results, not ants: an ant that corrected its result is both rejected and accepted."""
+    missing: int
+    late: int
+
+
+class Report(Reply, frozen=True, kw_only=True):
+    command: str = "report"
+    run_id: str
+    state: Phase
+    best: BestAnt | None
+    top_k: tuple[RankedPath, ...]
+    convergence_curve: tuple[CurvePoint, ...]
+    final_pheromone_stats: Stats
+    iterations_completed: int
+    stop_reason: str
+    total_tokens_used: int
+    ants: AntCounts
+    nodes: tuple[NodeEstimate, ...]
+    n_never_visited: int
+    never_visited: tuple[str, ...]
+    """At most the first 1,000."""
+    markdown: str | None = None
+    findings_path: str | None = None
+    """best-solution.md, after a run."""
+
+
+class Step(Reply, frozen=True, kw_only=True):
+    command: str = "next"
+    action: Literal["dispatch", "wait", "score", "analyse", "done"]
+    iteration: int
+    message: str
+    assignments: tuple[Assignment, ...] = ()
+    waiting_for: tuple[str, ...] = ()
+    rejected: tuple[Rejection, ...] = ()
+    prompt: str | None = None
+    output_path: str | None = None
+    closed: Update | None = None
+    """The iteration that this call closed on its way."""
+    best: BestAnt | None = None
+
+
+class Recorded(Reply, frozen=True, kw_only=True):
+    seq: int
+    message: str
+
+
+class Transition(Reply, frozen=True, kw_only=True):
+    state: Phase
+    previous: Phase
+    max_iterations: int
+    guards: tuple[Verdict, ...]
+    next: str
+
+
+class Plan(Record, frozen=True, kw_only=True):
+    finished: tuple[Assignment, ...]
+    running: tuple[Assignment, ...]
+    overdue: tuple[Assignment, ...]
+    failed: tuple[Assignment, ...]
+    respawn: tuple[Assignment, ...]
+    scoring_owed: bool
+    update_owed: bool
+
+
+class Resumed(Transition, frozen=True, kw_only=True):
+    plan: Plan
+
+
+class Cleaned(Reply, frozen=True, kw_only=True):
+    command: str = "cleanup"
+    state: Phase = "archived"
+    archive: str
+    removed: tuple[str, ...]
+
+
+class Status(Reply, frozen=True, kw_only=True):
+    command: str = "status"
+    session: str
+    run_id: str | None
+    has_log: bool
+    state: str
+    lifecycle: str
+    health: Health
+    resumable: bool
+    cleanup_eligible: bool
+    reasons: tuple[str, ...]
+    evidence: Evidence
+    iteration: int = 0
+    iterations_completed: int = 0
+    max_iterations: int = 0
+    ants: dict[str, Standing] = {}
+    best_score: float | None = None
+    best_path: tuple[str, ...] = ()
+    total_tokens_used: int = 0
+    stop_reason: str | None = None
+    head: Head | None = None
+    next: str
+
+
+class Candidate(Record, frozen=True, kw_only=True):
+    session: str
+    run_dir: str | None
+    run_id: str | None
+    has_log: bool
+    lifecycle: str
+    health: Health
+    resumable: bool
+    last_activity: datetime | None
+    reason: str
+    next: str
+    tied: bool = False
+
+
+class Listing(Reply, frozen=True, kw_only=True):
+    command: str = "list"
+    sessions: tuple[Candidate, ...]
+
+
+class Verified(Reply, frozen=True, kw_only=True):
+    command: str = "verify"
+    events: int
+    head: str
+    torn_bytes: int
+    """Of a last commit that was never acknowledged."""
+
+
+class Written(Reply, frozen=True, kw_only=True):
+    folder: str
+    written: tuple[str, ...]
+    skipped: tuple[str, ...] = ()
+
+
+class Message(Reply, frozen=True, kw_only=True):
+    command: str = "msg"
+    id: str | None
+    ts: datetime | None
+    sender: str = field(name="from")
+    to: str
+    type: str
+    summary: str
+    data: Any
+    seq: int | None
+    """None for another writer's line, which is not in the log."""
+
+
+class Messages(Reply, frozen=True, kw_only=True):
+    command: str = "msg"
+    count: int
+    messages: tuple[Message, ...]
+
+
+class BusReport(Reply, frozen=True, kw_only=True):
+    """By role: its latest message, its state, or its mailbox's counts."""
+
+    command: str = "msg"
+    roles: dict[str, dict[str, Any]]
+
+
+class Brief(Record, frozen=True, kw_only=True):
+    """A scorer's or an analyst's work."""
+
+    role: str
+    iteration: int
+    output_path: str
+    prompt: str
+    results: tuple[dict[str, Any], ...] = ()
+    """For a scorer: what the ants found, without their self scores."""
+
+
+class Progress(Record, frozen=True, kw_only=True):
+    iteration: int
+    max_iterations: int
+    ants: dict[str, Standing]
+    best_score: float | None
+    total_tokens_used: int
+    note: str

@@ -1,0 +1,205 @@
+"""What the log adds up to. Only `evolve` changes it.
+
+It holds what the next decision needs. Messages, old prompts and old results stay in the log, so that
+a long history does not slow a command down.
+"""
+
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct, field
+
+from swarm_es.domain.config import Aco, SwarmConfig, TaskSpace
+from swarm_es.domain.events import EPOCH, AttemptStarted, MessageSent, SessionForked, StopChecked
+from swarm_es.domain.pheromone import Pheromone, Stats
+from swarm_es.domain.records import (
+    EVERYONE,
+    TERMINAL,
+    Health,
+    Identity,
+    Orders,
+    Phase,
+    Record,
+    Rejection,
+    Result,
+    Score,
+    Settings,
+    Trail,
+)
+from swarm_es.domain.space import Space
+
+SHAPE = "state-1"
+"""Names this shape and its fold in snapshots. Change it with either, and old snapshots are ignored."""
+
+
+class Lease(Record, frozen=True, kw_only=True):
+    holder: str
+    until: datetime
+    unclaimed: bool
+    """Granted by `resume`, and no ant has shown life under it."""
+
+
+class Ant(Struct, kw_only=True):
+    orders: Orders
+    lease: Lease | None = None
+    result: Result | None = None
+    voided_scores: str | None = None
+    score: Score | None = None
+    score_failure: str | None = None
+    rejected: bool = False
+
+
+class Worker(Struct, kw_only=True):
+    """The runner's attempts at one ant, scorer or analyst."""
+
+    attempts: int = 0
+    failures: int = 0
+    last_failure: str = ""
+    claimed_tokens: int = 0
+    running: AttemptStarted | None = None
+
+
+class OpenRound(Struct, kw_only=True):
+    iteration: int
+    opened_seq: int
+    briefing: str
+    ants: dict[str, Ant]
+    rejections: list[Rejection] = []
+
+    def results(self) -> dict[str, Result]:
+        return {name: ant.result for name, ant in self.ants.items() if ant.result}
+
+
+class ClosedRound(Record, frozen=True, kw_only=True):
+    iteration: int
+    opened_seq: int
+    closed_seq: int
+    n_ants: int
+    aco: Aco
+    trails: tuple[Trail, ...]
+    best: Trail
+    mean_score: float
+    stats: Stats
+
+
+class Best(Record, frozen=True, kw_only=True):
+    trail: Trail
+    iteration: int
+    found_at: datetime
+    candidate_solution: Any
+    evidence: Any
+
+
+class Abandonment(Record, frozen=True, kw_only=True):
+    audited: bool = True
+    actor: str
+    reason: str
+    at: datetime
+
+
+class Bus(Struct, kw_only=True):
+    last_number: int = 0
+    latest: dict[str, MessageSent] = {}
+    sent: dict[str, int] = {}
+    states: dict[str, dict[str, Any]] = {}
+    received: dict[str, int] = {}
+    read: dict[str, int] = {}
+    cursors: dict[str, int] = {}
+
+    def addressed_to(self, role: str) -> int:
+        return sum(self.received.get(name, 0) for name in {role, EVERYONE})
+
+
+_UNBORN = Identity(uid="", run_id="", run_id_generated=False, run_dir=None, has_run_file=False)
+_UNSET = Settings(config=SwarmConfig(task_space=TaskSpace()), unknown_keys={}, script=None, file_digest="")
+
+
+class State(Struct, kw_only=True, dict=True):
+    identity: Identity = _UNBORN
+    skill: str = ""
+    task: str = ""
+    seed: int = 0
+    settings: Settings = _UNSET
+    first_aco: Aco = _UNSET.config.aco
+    discovered: tuple[str, ...] = ()
+    roles: dict[str, str] = {}
+    created_at: datetime = EPOCH
+    fork: SessionForked | None = None
+    extra_keys: dict[str, Any] = {}
+
+    seq: int = 0
+    changed_seq: int = 0
+    """The last event that can show in a projection: anything but messages and heartbeats."""
+    changed_at: datetime = EPOCH
+    activity_seq: int = 0
+    activity_at: datetime = EPOCH
+
+    phase: Phase = "active"
+    lifecycle: Phase = "active"
+    """The phase, except while it is stale_candidate: then the one that it left."""
+    phase_reason: str = ""
+    health: Health = "fresh"
+    dispute: str | None = None
+    dismissed: dict[str, str] = {}
+    abandonment: Abandonment | None = None
+
+    max_iterations: int = 0
+    extended_after: int = 0
+    stop: StopChecked | None = None
+    analysis_requested: bool = False
+    report_seq: int = 0
+    feedback: tuple[str, ...] = ()
+
+    round: OpenRound | None = None
+    closed: list[ClosedRound] = []
+    best: Best | None = None
+    pheromone: Pheromone = Pheromone(default=1.0)
+    workers: dict[str, Worker] = {}
+    missing: dict[str, bool] = {}
+    """Ants that their iteration closed without, and whether the result has come since."""
+    rejected_digests: set[str] = set()
+    n_rejected: int = 0
+    tokens: int = 0
+
+    bus: Bus = field(default_factory=Bus)
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self.config.task_space, self.discovered)
+
+    @property
+    def config(self) -> SwarmConfig:
+        return self.settings.config
+
+    @property
+    def run_id(self) -> str:
+        return self.identity.run_id
+
+    @property
+    def iteration(self) -> int:
+        """The last one opened."""
+        return self.round.iteration if self.round else len(self.closed)
+
+    def opened_seq(self, iteration: int) -> int:
+        """The event that opened one of the iterations so far."""
+        if self.round and iteration == self.round.iteration:
+            return self.round.opened_seq
+        return self.closed[iteration - 1].opened_seq
+
+    @property
+    def ants(self) -> dict[str, Ant]:
+        """Those of the open iteration."""
+        return self.round.ants if self.round else {}
+
+    @property
+    def is_terminal(self) -> bool:
+        return self.phase in TERMINAL
+
+    @property
+    def stop_reasons(self) -> tuple[str, ...]:
+        """The rules that fired when they were last recorded."""
+        return tuple(check.rule for check in self.stop.checks if check.fired) if self.stop else ()
+
+    def running_attempts(self) -> list[AttemptStarted]:
+        return [worker.running for worker in self.workers.values() if worker.running]

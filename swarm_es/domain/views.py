@@ -1,0 +1,100 @@
+"""State, as users see it: nodes by name."""
+
+from copy import deepcopy
+
+from swarm_es.domain.convergence import best_after, fired_rules
+from swarm_es.domain.events import IterationClosed
+from swarm_es.domain.records import Orders, Trail, iteration_of
+from swarm_es.domain.replies import AntCounts, Assignment, BestAnt, CurvePoint, TrailLine, Update
+from swarm_es.domain.state import State
+
+
+def assignment(state: State, orders: Orders, briefing: str, output_path: str) -> Assignment:
+    return Assignment(
+        ant_id=orders.ant_id,
+        iteration=iteration_of(orders.ant_id),
+        start_node=orders.suggested_path[0],
+        max_path_length=state.space.max_path_length,
+        suggested_path=orders.suggested_path,
+        why=orders.why,
+        edge_preferences=dict(orders.edge_preferences),
+        output_path=output_path,
+        prompt=f"{orders.text}{briefing}{output_path}\n",
+    )
+
+
+def trail_line(state: State, trail: Trail) -> TrailLine:
+    return TrailLine(
+        ant_id=trail.ant_id,
+        path=state.space.names(trail.path),
+        self_score=trail.self_score,
+        verified_score=trail.score,
+        source=trail.source,
+    )
+
+
+def best_ant(state: State) -> BestAnt | None:
+    if not (best := state.best):
+        return None
+    return BestAnt(
+        ant_id=best.trail.ant_id,
+        iteration=best.iteration,
+        path=state.space.names(best.trail.path),
+        score=best.trail.score,
+        source=best.trail.source,
+        self_score=best.trail.self_score,
+        candidate_solution=deepcopy(best.candidate_solution),  # The caller may edit what it is given.
+        evidence=deepcopy(best.evidence),
+        updated_at=best.found_at.timestamp(),
+    )
+
+
+def update(state: State, closed: IterationClosed) -> Update:
+    return Update(
+        iteration=closed.iteration,
+        n_ants_processed=len(closed.trails),
+        mean_score=round(closed.mean_score, 4),
+        best_score=round(closed.best.score, 4),
+        delta=round(closed.best.score - best_after(state, closed.iteration - 1), 4),
+        elite_updated=iteration_of(closed.best.ant_id) == closed.iteration,
+        hallucinations_flagged=tuple(trail.ant_id for trail in closed.trails if trail.flagged),
+        stats=closed.stats,
+        rejected=closed.rejected,
+        missing=closed.missing,
+    )
+
+
+def curve(state: State) -> tuple[CurvePoint, ...]:
+    return tuple(
+        CurvePoint(
+            iteration=closed.iteration,
+            entropy=closed.stats.entropy,
+            tau_max=closed.stats.max,
+            tau_mean=closed.stats.mean,
+            best_score=closed.best.score,
+            mean_score=closed.mean_score,
+        )
+        for closed in state.closed
+    )
+
+
+def ant_counts(state: State) -> AntCounts:
+    expected = sum(closed.n_ants for closed in state.closed) + len(state.ants)
+    missing = len(state.missing.keys() | {name for name, ant in state.ants.items() if ant.result is None})
+    late = sum(state.missing.values())
+    return AntCounts(
+        expected=expected,
+        accepted=expected - missing,
+        rejected=state.n_rejected,
+        missing=missing - late,
+        late=late,
+    )
+
+
+def stop_reason(state: State) -> str:
+    """The rule that fired, else what an operator did."""
+    if state.round is None and (fired := state.stop_reasons or fired_rules(state)):
+        return fired[0]
+    if state.lifecycle == "active":
+        return "in_progress"
+    return f"{state.lifecycle}: {state.phase_reason}" if state.phase_reason else state.lifecycle
