@@ -1,0 +1,1 @@
+"""Files that are made from the log, and can always be made again."""

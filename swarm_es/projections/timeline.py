@@ -1,0 +1,117 @@
+"""One readable line for each event."""
+
+from swarm_es.domain import events as e
+from swarm_es.domain.documents import listing
+from swarm_es.domain.results import summary_of
+
+AUDIT_TYPES = (
+    e.SessionStarted,
+    e.SessionImported,
+    e.SessionForked,
+    e.SessionEdited,
+    e.DisputeChanged,
+    e.ConfigChanged,
+    e.LogRepaired,
+    e.TransitionAttempted,
+    e.DismissalAttempted,
+    e.HealthObserved,
+)
+
+
+def ants_of(event: e.Event) -> tuple[str, ...]:
+    """The ants, scorers and analysts that an event is about."""
+    match event:
+        case e.ResultReceived() | e.ResultRejected() | e.Heartbeat():
+            return (event.ant_id,) if event.ant_id else ()
+        case e.AttemptStarted() | e.AttemptEnded():
+            return (event.worker,)
+        case e.IterationOpened():
+            return tuple(orders.ant_id for orders in event.orders)
+        case e.AntsLeased():
+            return event.ants
+        case e.ScoresRecorded():
+            return (*event.scores, *event.failures)
+        case e.IterationClosed():
+            return (*(trail.ant_id for trail in event.trails), *event.missing)
+        case e.MessageSent() | e.ForeignMessage():
+            return (event.sender, event.to)
+    return ()
+
+
+def describe(event: e.Event) -> str:
+    return _work(event) or _session(event)
+
+
+def _work(event: e.Event) -> str:
+    match event:
+        case e.MessageSent() | e.ForeignMessage():
+            return f"{event.sender} to {event.to} [{event.kind}]: {event.summary}"
+        case e.MailboxRead():
+            return f"{event.role} read its mailbox"
+        case e.Heartbeat():
+            return f"{event.ant_id} is alive"
+        case e.IterationOpened():
+            return f"iteration {event.iteration} opened with {len(event.orders)} ants"
+        case e.AntsLeased():
+            term = f"leased until {event.until:%Y-%m-%d %H:%M:%S}" if event.until else "handed to the runner"
+            return f"{listing(event.ants, 5)} {term}"
+        case e.AttemptStarted():
+            return f"{event.worker} started, attempt {event.number}"
+        case e.AttemptEnded():
+            return f"{event.worker} attempt {event.number}: {event.ending} {event.reason}".rstrip()
+        case e.ResultReceived():
+            finding = summary_of(event.result.body.get("candidate_solution"))
+            path = " > ".join(event.result.body["path"])
+            return f"{event.ant_id} walked {path} and claims {event.result.self_score:g}. {finding}".rstrip()
+        case e.ResultRejected():
+            return f"{event.ant_id or event.file or 'a submission'}: {event.reason}"
+        case e.ScoresRecorded():
+            scores = [f"{name} {score.value:.4g}" for name, score in event.scores.items()]
+            return listing([*(f"{name} failed: {why}" for name, why in event.failures.items()), *scores], 5)
+        case e.IterationClosed():
+            missing = f"; missing {listing(event.missing, 5)}" if event.missing else ""
+            figures = (
+                f"mean {event.mean_score:.4f}, best so far {event.best.score:.4f} by {event.best.ant_id}"
+            )
+            return f"iteration {event.iteration} closed: {figures}{missing}"
+        case e.StopChecked():
+            return "; ".join(f"stop: {check.detail}" for check in event.checks if check.fired) or "go on"
+        case e.FeedbackGiven():
+            return event.text
+        case e.AnalysisRequested():
+            return "the analyst is due"
+        case e.ReportWritten():
+            return "the analyst's report" if event.analysis else "the built-in report"
+    return ""
+
+
+def _session(event: e.Event) -> str:
+    match event:
+        case e.SessionStarted():
+            return f"run {event.identity.run_id} started. {event.task}".rstrip()
+        case e.SessionImported():
+            return f"imported from {event.source} as {event.status}. {'; '.join(event.notes)}".rstrip()
+        case e.SessionForked():
+            return f"run {event.identity.run_id} forked from {event.parent_run_id} at {event.parent_seq}"
+        case e.SessionEdited():
+            asked = f", asking for {event.status}" if event.status else ""
+            kept, discarded = listing(event.kept) or "nothing", listing(event.discarded) or "nothing"
+            return f"team-session.json was edited{asked}: kept {kept}; discarded {discarded}"
+        case e.DisputeChanged():
+            return f"the claim to be {event.claim} is disputed" if event.claim else "the dispute is settled"
+        case e.ConfigChanged():
+            return f"changed {listing(event.keys) or 'no setting'}"
+        case e.LogRepaired():
+            return f"{event.damage}; {event.lines_lost} lines were set aside in {event.kept_as}"
+        case e.TransitionAttempted():
+            outcome = f"{event.source} to {event.target}" if event.target else _refused(event)
+            return f"{event.trigger}: {outcome}" + (f" ({event.reason})" if event.reason else "")
+        case e.DismissalAttempted():
+            return f"dismiss {event.item}: {'granted' if event.stamp else _refused(event)} ({event.reason})"
+        case e.HealthObserved():
+            return f"{event.health}: {listing(event.reasons, 2)}"
+    return event.type
+
+
+def _refused(event: e.TransitionAttempted | e.DismissalAttempted) -> str:
+    return "refused by " + listing(verdict.guard for verdict in event.guards if not verdict.passed)

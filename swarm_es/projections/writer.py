@@ -1,0 +1,100 @@
+"""Which projections a change touches, and writing them."""
+
+import contextlib
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from swarm_es.domain import documents
+from swarm_es.domain.events import IterationClosed
+from swarm_es.domain.pheromone import Pheromone
+from swarm_es.domain.replies import Head
+from swarm_es.domain.state import State
+from swarm_es.projections import render
+from swarm_es.store import files
+from swarm_es.store.layout import META, SESSION_FILE, Layout
+
+CURRENT = "pheromone/current.json"
+FROM_THE_START = ("role-binding.json", "task-space.json", "pheromone/init.json")
+_NUMBERED = {"trails": re.compile(r"(\d+)\.jsonl"), "pheromone/history": re.compile(r"(\d+)\.json")}
+
+Closings = Callable[[], Iterable[IterationClosed]]
+
+
+def changed_since(state: State, head: Head, seq: int, closings: Closings) -> Iterator[tuple[str, bytes]]:
+    """The projections that events after `seq` can have changed.
+
+    team-session.json comes last: the head that it names vouches for all the others.
+    """
+    if not seq:
+        initial = render.initial_pheromone(state)
+        contents = (render.as_json(state.roles), render.task_space(state), initial)
+        yield from zip(FROM_THE_START, contents, strict=True)
+        if not state.closed:
+            yield CURRENT, initial
+    if state.closed and state.closed[-1].closed_seq > seq:
+        latest = b""
+        for iteration, pheromone in _pheromones_since(state, seq, closings):
+            latest = render.pheromone_after(state, state.closed[iteration - 1], pheromone)
+            yield f"trails/{iteration}.jsonl", render.trails(state, state.closed[iteration - 1])
+            yield f"pheromone/history/{iteration}.json", latest
+        yield CURRENT, latest
+        yield "best.json", render.best(state)
+    yield SESSION_FILE, render.as_json(render.session_document(state, head))
+
+
+def _pheromones_since(state: State, seq: int, closings: Closings) -> Iterator[tuple[int, Pheromone]]:
+    """State has the latest. Earlier ones are folded again, which only a rebuild or a crash calls for."""
+    if len(state.closed) > 1 and state.closed[-2].closed_seq > seq:
+        pheromone = Pheromone(default=state.first_aco.tau_init)
+        for closed, event in zip(state.closed[:-1], closings(), strict=False):
+            pheromone = pheromone.after(closed.aco, event.deposited)
+            if closed.closed_seq > seq:
+                yield closed.iteration, pheromone
+    yield len(state.closed), state.pheromone
+
+
+def write(layout: Layout, projections: Iterable[tuple[str, bytes]]) -> list[str]:
+    """Returns those that changed. A linked folder may lead anywhere, even to outputs, so none is followed."""
+    return [
+        name
+        for name, data in projections
+        if not layout.behind_link(name) and files.replace_if_changed(layout.path(name), data)
+    ]
+
+
+def look_whole(layout: Layout, state: State) -> bool:
+    """A cheap test for what a power cut does to unsynced files: absent, empty or an older version."""
+    latest = len(state.closed)
+    names = [*FROM_THE_START]
+    if latest:
+        names += [f"trails/{latest}.jsonl", f"pheromone/history/{latest}.json"]
+    opening = render.pheromone_opening(latest)
+    return (
+        all((found := files.stamp(layout.path(name))) and found[1] for name in names)
+        and (files.read(layout.path(CURRENT), len(opening)) or b"").startswith(opening)
+        and (not latest or files.read(layout.path("best.json")) == render.best(state))
+    )
+
+
+def remove_surplus(layout: Layout, state: State) -> None:
+    """After a repair, projections may tell of iterations that the log no longer has."""
+    surplus = [] if state.closed else ["best.json"]
+    for folder, pattern in _NUMBERED.items():
+        matches = map(pattern.fullmatch, files.names_in(layout.path(folder)))
+        surplus += [
+            f"{folder}/{found[0]}" for found in matches if found and int(found[1]) > len(state.closed)
+        ]
+    for name in surplus:
+        if not layout.behind_link(name):
+            files.remove(layout.path(name))
+
+
+def keep_meta_in_step(layout: Layout, state: State) -> None:
+    """The file is another tool's, so only its status is touched, and only where it exists."""
+    path = layout.path(META)
+    if os.path.isfile(path):
+        with contextlib.suppress(documents.Unusable):
+            meta = documents.parse_object(files.read(path, documents.MAX_BYTES) or b"")
+            if meta.get("status") != state.lifecycle:
+                files.replace(path, [render.as_json(meta | {"status": state.lifecycle})])
