@@ -1,0 +1,1 @@
+"""The one way through (journal, transaction), and a module for each use of it."""

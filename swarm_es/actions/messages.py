@@ -1,0 +1,136 @@
+"""The message bus, on the log."""
+
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from swarm_es.actions.journal import Journal
+from swarm_es.actions.transaction import Transaction
+from swarm_es.domain import documents
+from swarm_es.domain.errors import InvalidInput
+from swarm_es.domain.events import EPOCH, MailboxRead, MessageSent
+from swarm_es.domain.records import EVERYONE
+from swarm_es.domain.replies import BusReport, Message, Messages
+from swarm_es.evidence.messages import foreign_message
+from swarm_es.projections.message_file import lines_backward, log_seq_of, message_id
+
+
+def send(
+    journal: Journal, sender: str, summary: str, to: str, kind: str, data: Mapping[str, Any] | None
+) -> Message:
+    try:
+        plain = None if data is None else documents.as_object(documents.storable(data))
+        sender, summary, to, kind = map(documents.text, (sender, summary, to, kind))
+        documents.check_size(len(msgspec.json.encode((sender, summary, to, kind, plain))))
+        if not (sender and to and kind):
+            raise documents.Unusable("needs a sender, a recipient and a type")
+    except (documents.Unusable, AttributeError) as error:
+        problem = (
+            error if isinstance(error, documents.Unusable) else "needs text for from, to, type and summary"
+        )
+        raise InvalidInput("invalid_message", f"The message {problem}.", ("msg", "--help")) from None
+    with Transaction(journal, sender) as tx:
+        sent = stage(tx, sender, summary, to, kind, plain)
+        tx.revive()
+    return _to_message(sent, plain)
+
+
+def stage(
+    tx: Transaction, sender: str, summary: str, to: str, kind: str, data: dict[str, Any] | None
+) -> MessageSent:
+    number = max(tx.state.bus.last_number, tx.journal.messages.highest_id()) + 1
+    return tx.emit(MessageSent(number=number, sender=sender, to=to, kind=kind, summary=summary, data=data))
+
+
+def _to_message(sent: MessageSent, data: dict[str, Any] | None = None) -> Message:
+    return Message(
+        id=message_id(sent.number),
+        ts=sent.at,
+        sender=sent.sender,
+        to=sent.to,
+        type=sent.kind,
+        summary=sent.summary,
+        data=sent.data if data is None else data,
+        seq=sent.seq,
+    )
+
+
+def recent(journal: Journal, last: int, **wanted: str | None) -> Messages:
+    """The latest messages whose fields equal `wanted`, oldest first, other writers' among them."""
+    if last < 1:
+        raise InvalidInput("invalid_usage", f"`last` must be at least 1, not {last}.", ("msg", "list"))
+
+    def matches(message: Message) -> bool:
+        return all(value is None or getattr(message, field) == value for field, value in wanted.items())
+
+    everything = map(_to_message, journal.read_history().backward(MessageSent))
+    ours = list(islice(filter(matches, everything), last))
+    oldest = ours[-1].seq if len(ours) == last else None
+    theirs = islice(filter(matches, foreign_messages(journal, after_seq=oldest or 0)), last)
+    found = sorted([*reversed(ours), *reversed(list(theirs))], key=lambda message: message.ts or EPOCH)[
+        -last:
+    ]
+    return Messages(count=len(found), messages=tuple(found))
+
+
+def foreign_messages(journal: Journal, after_seq: int = 0) -> Iterator[Message]:
+    """Newest first, back to our own line for `after_seq`."""
+    for line in lines_backward(journal.layout.messages):
+        seq = log_seq_of(line)
+        if seq is not None and seq <= after_seq:
+            return
+        if seq is None and (message := foreign_message(line)):
+            yield message
+
+
+def read(journal: Journal, wanted_id: str) -> Message:
+    for message in recent(journal, 1, id=wanted_id).messages:
+        return message
+    raise InvalidInput("no_such_message", f"There is no message {wanted_id}.", ("msg", "list"))
+
+
+def members(journal: Journal) -> BusReport:
+    with journal.reading() as state:
+        return BusReport(
+            roles={
+                role: {
+                    "messages": state.bus.sent[role],
+                    "last_seen": last.at,
+                    "last_type": last.kind,
+                    "last_summary": last.summary,
+                }
+                for role, last in state.bus.latest.items()
+            }
+        )
+
+
+def role_states(journal: Journal, role: str | None) -> BusReport:
+    with journal.reading() as state:
+        states = state.bus.states
+        return BusReport(roles=deepcopy(states if role is None else {role: states.get(role, {})}))
+
+
+def read_mailbox(journal: Journal, role: str) -> Messages:
+    """Reading and moving the cursor are one commit, so that two readers never get the same message."""
+    with Transaction(journal, role) as tx:
+        unread = journal.history().of_type(MessageSent, first=tx.state.bus.cursors.get(role, 0) + 1)
+        found = tuple(_to_message(sent) for sent in unread if sent.to in (role, EVERYONE))
+        if found:
+            tx.emit(MailboxRead(role=role, through=journal.head.seq))
+    return Messages(count=len(found), messages=found)
+
+
+def mailbox_status(journal: Journal, role: str | None) -> BusReport:
+    with journal.reading() as state:
+        bus = state.bus
+        roles = sorted({*bus.received, *bus.cursors} - {EVERYONE}) if role is None else [role]
+        totals = {name: bus.addressed_to(name) for name in roles}
+        return BusReport(
+            roles={
+                name: {"total": total, "unread": total - bus.read.get(name, 0)}
+                for name, total in totals.items()
+            }
+        )

@@ -1,0 +1,153 @@
+"""`next`: doing whatever is due, and saying what the coordinator must do now."""
+
+from msgspec.structs import replace
+
+from swarm_es.actions import attempts, close, config_edits, dispatch, lifecycle
+from swarm_es.actions.journal import Journal
+from swarm_es.actions.scores import Scoring
+from swarm_es.actions.transaction import Transaction
+from swarm_es.domain import advice, prompts, scoring, views
+from swarm_es.domain.convergence import has_converged, is_over_budget
+from swarm_es.domain.documents import listing
+from swarm_es.domain.errors import ChoiceNeeded, Refused
+from swarm_es.domain.events import AnalysisRequested
+from swarm_es.domain.records import Rejection
+from swarm_es.domain.replies import Step, Update
+from swarm_es.domain.workers import Standing, roll_call, those
+from swarm_es.store.layout import ANALYSIS
+
+
+def next_step(journal: Journal, actor: str) -> Step:
+    """Closing and opening are separate commits, so that a fork or a replay can stop between them."""
+    scoring_run, closed = Scoring(), None
+    while True:
+        with Transaction(journal, actor) as tx:
+            outcome = _advance(tx, scoring_run)
+        if isinstance(outcome, Step):
+            return replace(outcome, closed=closed)
+        closed = outcome or closed
+        scoring_run.run_script()
+
+
+def _advance(tx: Transaction, scoring_run: Scoring) -> Step | Update | None:
+    state = tx.state
+    half_written = attempts.take_up(tx)
+    config_edits.take_in(tx)
+    if state.phase == "completed":
+        return _conclude(tx)
+    found = lifecycle.reconcile(tx)
+    if state.phase != "active":
+        message = f"The session is {state.phase}: {state.phase_reason or found.reasons[0]}."
+        error = Refused if state.is_terminal else ChoiceNeeded
+        raise error("not_active", message, advice.next_step(state, found), evidence=found.evidence)
+    if found.has_other_runner:
+        return _wait(tx, [], "A runner is driving this session.")
+    if state.round is None:
+        if has_converged(state):
+            return _conclude(tx)
+        dispatch.open_iteration(tx)
+        attempts.take_up(tx)  # After a repair, results that were paid for may be lying there.
+        if owed := [name for name, ant in state.ants.items() if not ant.result]:
+            return _dispatch(tx, owed)
+    roll = roll_call(state, tx.liveness())
+    if (owed := those(roll, "to_start")) and not is_over_budget(state):
+        lifecycle.attempt(tx, "dispatch", reason=f"{listing(owed)} again")
+        return _dispatch(tx, owed)
+    if overdue := those(roll, "overdue"):
+        raise _question(
+            tx, "ants_overdue", f"{listing(overdue)} outran the lease, and may be slow or dead", roll
+        )
+    if out := those(roll, "running"):
+        unfinished = [
+            Rejection(file=f.file, ant=f.sender, reason=f"it {f.problem}") for f in half_written.values()
+        ]
+        return _wait(tx, out, f"Waiting for {listing(out)}.", *unfinished)
+    if 2 * len(failed := those(roll, "failed")) > len(roll):
+        raise _question(tx, "ants_failed", f"{len(failed)} of {len(roll)} ants failed", roll)
+    return _score_and_close(tx, scoring_run, roll)
+
+
+def _score_and_close(
+    tx: Transaction, scoring_run: Scoring, roll: dict[str, Standing]
+) -> Step | Update | None:
+    state = tx.state
+    if not scoring_run.is_settled(tx):
+        return None
+    if scoring.unscored(state) and state.config.scoring.mode == "llm":
+        path = tx.layout.scores_file(state.iteration)
+        return Step(
+            action="score",
+            iteration=state.iteration,
+            message="Give the prompt to one scorer, then call next.",
+            prompt=prompts.scorer_prompt(state, path),
+            output_path=path,
+        )
+    boasters = [trail.ant_id for trail in scoring.trails(state) if scoring.over_claimed(trail)]
+    unsound = len(boasters) + len(those(roll, "failed"))
+    if 2 * unsound > len(roll):
+        problem = f"{unsound} of {len(roll)} ants failed or over-claimed ({listing(boasters)})"
+        raise _question(tx, "ants_over_claimed", problem, roll)
+    return close.close_iteration(tx, allow_unverified=False)
+
+
+def _dispatch(tx: Transaction, ants: list[str]) -> Step:
+    dispatch.lease(tx, ants)
+    return Step(
+        action="dispatch",
+        iteration=tx.state.iteration,
+        message=f"Start {len(ants)} ants, each with its prompt. When they have ended, call next.",
+        assignments=dispatch.assignments(tx.layout, tx.state, ants),
+    )
+
+
+def _wait(tx: Transaction, ants: list[str], message: str, *unfinished: Rejection) -> Step:
+    state = tx.state
+    return Step(
+        action="wait",
+        iteration=state.iteration,
+        message=message,
+        waiting_for=tuple(ants),
+        assignments=dispatch.assignments(tx.layout, state, ants),
+        rejected=(*(state.round.rejections if state.round else ()), *unfinished),
+    )
+
+
+def _question(tx: Transaction, code: str, problem: str, roll: dict[str, Standing]) -> ChoiceNeeded:
+    state = tx.state
+    options = {
+        "close the iteration with what is there": ("update", "--iter", str(state.iteration)),
+        "start the overdue and failed ants again": ("resume", "--respawn"),
+        "stop for now": ("pause",),
+    }
+    if not those(roll, "done"):
+        del options["close the iteration with what is there"]
+    if not those(roll, "overdue", "failed"):
+        del options["start the overdue and failed ants again"]
+    return ChoiceNeeded(
+        code,
+        f"In iteration {state.iteration}, {problem}. Choose: {'; or '.join(options)}.",
+        next(iter(options.values())),
+        choices={meaning: tx.layout.command(*words) for meaning, words in options.items()},
+        ants=roll,
+        rejected=list(state.round.rejections) if state.round else [],
+    )
+
+
+def _conclude(tx: Transaction) -> Step:
+    """The analyst is offered once. If it wrote nothing by the next call, the built-in report stands."""
+    from swarm_es.actions import finish
+
+    state, path = tx.state, tx.layout.output(ANALYSIS)
+    lifecycle.record_stop(tx)
+    if state.phase == "active" and not state.analysis_requested and not finish.has_analysis(tx):
+        tx.emit(AnalysisRequested())
+        message = "Give the prompt to one analyst, then call next. Or call next now for the built-in report."
+        step = Step(
+            action="analyse", iteration=state.iteration, message=message, prompt=finish.analyst_prompt(tx)
+        )
+    else:
+        finish.finish(tx)
+        step = Step(
+            action="done", iteration=state.iteration, message=f"Stopped on {views.stop_reason(state)}."
+        )
+    return replace(step, output_path=path, best=views.best_ant(state))

@@ -1,0 +1,74 @@
+"""`resume`: back to active, with a plan that pays for no ant twice."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import asdict
+
+from swarm_es.actions import attempts, dispatch, lifecycle, scores
+from swarm_es.actions.journal import Journal
+from swarm_es.actions.transaction import Transaction
+from swarm_es.domain.agent_output import Outcome
+from swarm_es.domain.convergence import is_over_budget
+from swarm_es.domain.documents import Unusable, listing
+from swarm_es.domain.errors import InvalidInput
+from swarm_es.domain.events import TransitionAttempted
+from swarm_es.domain.replies import Assignment, Plan, Resumed
+from swarm_es.domain.scoring import unscored
+from swarm_es.domain.workers import Standing, roll_call, those
+
+Respawn = bool | Sequence[str]
+"""True for the overdue and the failed; or ants by name, which may still be under lease."""
+
+
+def resume(journal: Journal, actor: str, reason: str, confirm: str | None, respawn: Respawn) -> Resumed:
+    with Transaction(journal, actor, audited=True, whole_chain=True) as tx:
+        event, again = reopen(tx, reason, confirm, respawn)
+        roll = {
+            name: found for name, found in roll_call(tx.state, tx.liveness()).items() if name not in again
+        }
+        dispatch.lease(tx, again, respawn=True)
+
+        def having(*standings: Standing) -> tuple[Assignment, ...]:
+            return dispatch.assignments(tx.layout, tx.state, those(roll, *standings))
+
+        plan = Plan(
+            finished=having("done"),
+            running=having("running"),
+            overdue=having("overdue"),
+            failed=having("failed", "to_start"),
+            respawn=dispatch.assignments(tx.layout, tx.state, again),
+            scoring_owed=_is_scoring_owed(tx),
+            update_owed=tx.state.round is not None,
+        )
+        return Resumed(**asdict(lifecycle.reply(tx, event)), plan=plan)
+
+
+def reopen(
+    tx: Transaction, reason: str, confirm: str | None, respawn: Respawn
+) -> tuple[TransitionAttempted, list[str]]:
+    """Passes the guards, takes up what is on disk, and returns the ants that must be started again."""
+    state = tx.state
+    named = [] if isinstance(respawn, bool) else [respawn] if isinstance(respawn, str) else list(respawn)
+    if strangers := [name for name in named if name not in state.ants]:
+        raise InvalidInput("no_such_ant", f"Not of the open iteration: {listing(strangers)}.")
+    event = lifecycle.attempt(tx, "resume", reason=reason, confirm=confirm)
+    attempts.take_up(tx)
+    seen = tx.liveness()
+    roll = roll_call(state, seen)
+    wanted: list[Standing] = ["to_start"]
+    if respawn is True or event.source == "stale_candidate":
+        wanted += ["overdue", "failed"]
+    by_name = {name for name in named if roll[name] != "done" and name not in seen.held}
+    again = [name for name in roll if (roll[name] in wanted or name in by_name) and not is_over_budget(state)]
+    for attempt in state.running_attempts():
+        if attempt.worker in again:
+            attempts.settle(tx, attempt, Outcome(error="the operator gave up on it", lost=True))
+    return event, again
+
+
+def _is_scoring_owed(tx: Transaction) -> bool:
+    try:
+        on_file = scores.scores_on_file(tx) if tx.state.round else {}
+    except Unusable:
+        return True
+    return any(name not in on_file for name in unscored(tx.state))
