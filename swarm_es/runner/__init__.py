@@ -1,0 +1,1 @@
+"""Drives ants, scorers and analysts: processes, callables, or commands on a cluster."""

@@ -1,0 +1,87 @@
+"""The demo: a real swarm, with no model and no network, that finds a tree's most tangled chain of imports."""
+
+import os
+import shutil
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+
+from swarm_es.domain.errors import InvalidInput
+from swarm_es.domain.replies import Reply, Report
+from swarm_es.projections.render import as_json
+from swarm_es.runner.demo.example.imports import imports_of
+from swarm_es.store.layout import CONFIG, Layout, StrPath
+from swarm_es.store.platform import join_command
+
+OBJECTIVE = "Find the chain of imports whose files branch the most."
+_SKIPPED = ("__pycache__", "node_modules", "site-packages")
+
+
+class Demo(Reply, frozen=True, kw_only=True):
+    command: str = "demo"
+    tree: str
+    run_dir: str
+    n_files: int
+    report: Report
+    try_next: dict[str, str]
+
+
+def find_tree(folder: StrPath | None) -> Path:
+    tree = Path(sysconfig.get_path("stdlib"), "asyncio") if folder is None else Path(folder).resolve()
+    if not tree.is_dir():
+        raise InvalidInput("no_such_folder", f"{tree} is not a folder.", "swarm-es demo")
+    return tree
+
+
+def prepare(tree: Path, run_dir: str) -> tuple[str, list[str]]:
+    """Writes the config, the ant and the scorer into the run dir. Returns the config's path and the ant's command."""
+    nodes = sorted(_python_files(tree))
+    known = set(nodes)
+    edges = [(a, b) for a in nodes for b in imports_of(tree, a) if b in known]
+    if not edges:
+        message = f"No Python file in {tree} imports another, so there is no chain to find."
+        raise InvalidInput("no_imports", message, "swarm-es demo")
+    config = {
+        "_tree": str(tree),
+        "swarm": {"n_ants": 5},
+        "task_space": {"nodes": nodes, "edges": edges, "directed": True, "max_path_length": 5},
+        "scoring": {"mode": "script", "script_path": "scorer.py"},
+        "ant_prompt": {"objective": OBJECTIVE, "evidence_requirements": "Cite each import as file:line."},
+        "convergence": {"max_iterations": 6},
+    }
+    example = Path(run_dir, "example")
+    example.mkdir(parents=True, exist_ok=True)
+    for name in ("ant.py", "scorer.py", "imports.py"):
+        shutil.copyfile(Path(__file__).with_name("example") / name, example / name)
+    (example / CONFIG).write_bytes(as_json(config))
+    return str(example / CONFIG), [sys.executable, str(example / "ant.py"), str(tree)]
+
+
+def _python_files(tree: Path) -> Iterator[str]:
+    for folder, folders, names in os.walk(tree):
+        folders[:] = [
+            name
+            for name in folders
+            if not (name.startswith(".") or name in _SKIPPED or Path(folder, name, "pyvenv.cfg").exists())
+        ]
+        paths = (Path(folder, name).relative_to(tree).as_posix() for name in names if name.endswith(".py"))
+        yield from (path for path in paths if path.isprintable())
+
+
+def conclude(tree: Path, layout: Layout, ant: list[str], report: Report) -> Demo:
+    best = report.best.ant_id if report.best else "ANT-1-1"
+    again = layout.command("run", "--ant", join_command(ant))
+    return Demo(
+        tree=str(tree),
+        run_dir=layout.run_dir or layout.session,
+        n_files=len(report.nodes) + report.n_never_visited,
+        report=report,
+        try_next={
+            "See the whole session": layout.command("view"),
+            "Ask about the winner": layout.command("why", "ant", best),
+            "Read every finding": layout.command("report", "--markdown"),
+            "Search on": f"{layout.command('extend', '2')} && {again}",
+            "Copy the config, ant and scorer": os.path.dirname(ant[1]),
+        },
+    )

@@ -1,0 +1,244 @@
+"""The runner's loop: it takes a session over, and drives it to completion or to a pause."""
+
+import contextlib
+import os
+import signal
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from swarm_es.actions import attempts, close, config_edits, dispatch, finish, lifecycle, resume
+from swarm_es.actions.journal import Journal
+from swarm_es.actions.scores import Scoring
+from swarm_es.actions.transaction import Transaction
+from swarm_es.domain import scoring
+from swarm_es.domain.convergence import has_converged, is_over_budget
+from swarm_es.domain.documents import listing
+from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, SwarmError
+from swarm_es.domain.events import AntsLeased
+from swarm_es.domain.records import Record
+from swarm_es.domain.replies import Progress
+from swarm_es.domain.workers import Standing, analyst_name, has_failed, roll_call, scorer_name, those
+from swarm_es.runner.crew import Crew
+from swarm_es.store import platform
+from swarm_es.store.files import HeldFile
+
+_TICK_SECONDS = 0.2
+
+
+class Options(Record, frozen=True, kw_only=True):
+    actor: str
+    jobs: int | None
+    allow_unverified: bool
+    confirm: str | None
+    respawn: resume.Respawn
+    on_progress: Callable[[Progress], object] | None
+
+
+class Runner:
+    """It keeps nothing that matters: every turn of the loop starts from the log."""
+
+    def __init__(self, journal: Journal, crew: Crew, options: Options) -> None:
+        self._journal, self._crew, self._options = journal, crew, options
+        self._scoring = Scoring()
+        self._lock: HeldFile | None = None
+        self._interrupted = False
+        self._halt: tuple[str, str] | None = None
+
+    def run(self) -> None:
+        try:
+            with self._catching_interrupts():
+                with Transaction(self._journal, self._options.actor, audited=True, whole_chain=True) as tx:
+                    finished = self._take_over(tx)
+                while not finished:
+                    self._crew.launch()
+                    finished = self._turn()
+        finally:
+            if self._lock:
+                self._lock.close()
+
+    def _take_over(self, tx: Transaction) -> bool:
+        """Returns whether the session is complete already."""
+        state, options = tx.state, self._options
+        if state.phase == "completed":
+            tx.journal.check_run_id()
+            config_edits.take_in(tx)
+        if state.phase == "completed":
+            finish.finish(tx)
+            return True
+        self._check_scorer(tx)
+        _, again = resume.reopen(tx, "run", options.confirm, options.respawn)
+        # What this same operator was just granted by `resume`, and has not started, is meant for this runner.
+        granted = [name for name, ant in state.ants.items() if ant.lease and ant.lease.unclaimed]
+        again += [name for name in granted if (lease := state.ants[name].lease) and lease.holder == tx.actor]
+        if again:
+            tx.emit(AntsLeased(ants=tuple(dict.fromkeys(again)), until=None, respawn=True))
+        for attempt in state.running_attempts():
+            if attempt.kind == "cluster" and self._crew.launchers["ant"].kind != "cluster":
+                message = (
+                    f"{attempt.worker} may still be running on a cluster. Run with the same --scheduler."
+                )
+                raise ChoiceNeeded("on_a_cluster", message, ("resume", "--respawn", attempt.worker))
+            self._crew.adopt(tx, attempt)
+        # Under the log's lock, where the guard has just seen that no other runner holds it.
+        self._lock = HeldFile(platform.open_file(tx.layout.runner_lock, os.O_RDWR | os.O_CREAT))
+        platform.hold(self._lock.fd)
+        self._journal.is_runner = True
+        return False
+
+    def _check_scorer(self, tx: Transaction) -> None:
+        needed = tx.state.config.scoring.mode == "llm" and not self._options.allow_unverified
+        if needed and "scorer" not in self._crew.launchers:
+            message = "scoring.mode is llm, so the run needs a scorer. No ant was started."
+            raise InvalidInput("scorer_needed", message, ("run", "--ant", "CMD", "--scorer", "CMD"))
+
+    def _turn(self) -> bool:
+        crew = self._crew
+        crew.news.clear()
+        with Transaction(self._journal, self._options.actor) as tx:
+            for ended in crew.settle(tx):
+                if ended.ending == "quota":
+                    self._pause(tx, "quota", f"{ended.worker} was told to try later ({ended.reason})")
+            attempts.take_up(tx)
+            if self._interrupted:
+                self._pause(tx, "interrupted", "the run was interrupted")
+            waiting = self._wind_down(tx) if tx.state.phase != "active" else self._advance(tx)
+            progress = self._progress(tx) if self._options.on_progress else None
+            finished = tx.state.phase == "completed"
+        crew.launch()
+        if progress and self._options.on_progress:
+            self._options.on_progress(progress)
+        self._scoring.run_script()
+        if waiting:
+            crew.news.wait(_TICK_SECONDS)
+        return finished
+
+    def _advance(self, tx: Transaction) -> bool:
+        """Takes the next step. Returns whether there is nothing to do but wait."""
+        state = tx.state
+        if state.round is None:
+            if len(self._crew):
+                return True
+            config_edits.take_in(tx)
+            if has_converged(state):
+                return self._conclude(tx)
+            self._check_scorer(tx)
+            dispatch.open_iteration(tx)
+            attempts.take_up(tx)  # After a repair, results that were paid for may be lying there.
+        roll = roll_call(state, tx.liveness())
+        if 2 * len(failed := those(roll, "failed")) > len(roll):
+            last = (
+                state.workers[failed[0]].last_failure
+                if failed[0] in state.workers
+                else "its result was rejected"
+            )
+            return self._pause(
+                tx, "ants_failed", f"{len(failed)} of {len(roll)} ants failed ({failed[0]}: {last})"
+            )
+        if (queued := those(roll, "queued")) and not is_over_budget(state):
+            jobs = self._options.jobs or self._crew.launchers["ant"].capacity or len(roll)
+            self._crew.begin(tx, queued[: max(jobs - len(self._crew), 0)])
+        if len(self._crew) or those(roll, "running"):
+            return True
+        if overdue := those(roll, "overdue"):
+            return self._pause(
+                tx, "ants_overdue", f"{listing(overdue)} outran the lease, and may be slow or dead"
+            )
+        if not those(roll, "done"):
+            return self._pause(tx, "budget_tokens", "the token budget was spent before any result was valid")
+        return self._score_and_close(tx)
+
+    def _score_and_close(self, tx: Transaction) -> bool:
+        state, scorer = tx.state, scorer_name(tx.state.iteration)
+        if not self._scoring.is_settled(tx):
+            return False
+        if (unscored := scoring.unscored(state)) and "scorer" in self._crew.launchers:
+            if not has_failed(state, scorer):
+                self._crew.begin(tx, [scorer])
+                return True
+            if not self._options.allow_unverified:
+                cause = f"the scorer failed twice ({state.workers[scorer].last_failure})"
+                self._pause(tx, "unverified", cause)
+                raise close.unverified_error(state, unscored, cause)
+        close.close_iteration(tx, self._options.allow_unverified)
+        return False
+
+    def _conclude(self, tx: Transaction) -> bool:
+        """An analyst that fails twice costs no results: the built-in report takes its place."""
+        analyst = analyst_name(tx.state.iteration)
+        if (
+            "analyst" in self._crew.launchers
+            and not has_failed(tx.state, analyst)
+            and not finish.has_analysis(tx)
+        ):
+            self._crew.begin(tx, [analyst])
+            return True
+        finish.finish(tx)
+        return False
+
+    def _pause(self, tx: Transaction, code: str, cause: str) -> bool:
+        self._halt = self._halt or (code, cause)
+        if tx.state.phase == "active":
+            lifecycle.attempt(tx, "pause", reason=cause)
+        return False
+
+    def _wind_down(self, tx: Transaction) -> bool:
+        """No more start, but those under way are paid for. On Ctrl-C, processes are left for the next run."""
+        if self._crew.has_calls or (len(self._crew) and not self._interrupted):
+            return True
+        raise self._why_paused(tx)
+
+    def _why_paused(self, tx: Transaction) -> SwarmError:
+        state = tx.state
+        code, cause = self._halt or (
+            "paused",
+            f"someone paused it ({state.phase_reason or 'no reason given'})",
+        )
+        roll = roll_call(state, tx.liveness())
+        tally: Counter[Standing] = Counter(roll.values())
+        counts = {name: tally[name] for name in ("done", "running", "failed", "overdue")}
+        counts = {"expected": len(roll), **counts, "not_started": tally["queued"]}
+        done = (
+            f" {tally['done']} of {len(roll)} ants of iteration {state.iteration} are done." if roll else ""
+        )
+        left = (
+            f" Still running, and taken up by the next run: {listing(self._crew.names)}."
+            if len(self._crew)
+            else ""
+        )
+        again = ("run", "--ant", "CMD", *(["--respawn"] if tally["overdue"] else []))
+        message = f"Paused: {cause}.{done}{left} The same command goes on from here."
+        return ChoiceNeeded(code, message, again, state=state.phase, counts=counts, ants=roll)
+
+    def _progress(self, tx: Transaction) -> Progress:
+        state = tx.state
+        leased = [name for name, ant in state.ants.items() if ant.lease and name not in self._crew.names]
+        others = [name for name in self._crew.names if name not in state.ants]
+        note = f"waiting for {listing(leased + others, 3)}" if leased or others else ""
+        return Progress(
+            iteration=state.iteration,
+            max_iterations=state.max_iterations,
+            ants=roll_call(state, tx.liveness()),
+            best_score=state.best.trail.score if state.best else None,
+            total_tokens_used=state.tokens,
+            note=f"{note}, leased outside this run (resume --respawn ANT frees one)" if leased else note,
+        )
+
+    @contextlib.contextmanager
+    def _catching_interrupts(self) -> Iterator[None]:
+        """The first Ctrl-C is only noted, so that it cannot fall between a result and its commit."""
+
+        def note(number: int, frame: object) -> None:
+            if self._interrupted:
+                raise KeyboardInterrupt
+            self._interrupted = True
+
+        in_main = threading.current_thread() is threading.main_thread()
+        before = {
+            number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM) if in_main
+        }
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

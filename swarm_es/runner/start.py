@@ -1,0 +1,71 @@
+"""`run`: checking what can be checked before any ant is paid for, then starting or resuming."""
+
+import contextlib
+from concurrent.futures import Executor
+
+from msgspec.structs import replace
+
+from swarm_es.actions import report, start
+from swarm_es.actions.journal import Journal
+from swarm_es.actions.settings import ConfigFile, ConfigSource
+from swarm_es.domain.config_check import changed_keys
+from swarm_es.domain.documents import listing
+from swarm_es.domain.errors import InvalidInput
+from swarm_es.domain.events import SessionStarted
+from swarm_es.domain.replies import Report
+from swarm_es.runner import launchers
+from swarm_es.runner.crew import Crew
+from swarm_es.runner.drive import Options, Runner
+from swarm_es.store.layout import ANALYSIS
+
+
+def run(
+    journal: Journal,
+    workers: dict[str, launchers.Worker | None],
+    options: Options,
+    *,
+    config: ConfigSource | None,
+    task: str,
+    timeout: float | None,
+    executor: Executor | None,
+    scheduler: str | None,
+) -> Report:
+    if (options.jobs is not None and options.jobs < 1) or (timeout is not None and not 0 < timeout < 1e9):
+        raise InvalidInput("invalid_usage", "jobs and timeout must be above zero.", ("run", "--help"))
+    journal = (
+        journal.twin()
+    )  # Being the runner is this journal's own affair; the Session stays usable meanwhile.
+    with contextlib.ExitStack() as stack:
+        chosen = launchers.choose(workers, executor, scheduler)
+        for launcher in chosen.values():
+            stack.callback(launcher.close)
+        if not _exists(journal):
+            start.init(journal, config, task, None, options.actor, dry_run=False)
+        elif config is not None:
+            _require_same_config(journal, config)
+        Runner(journal, Crew(chosen, timeout), options).run()
+    return replace(
+        report.report(journal, markdown=False), command="run", findings_path=journal.layout.output(ANALYSIS)
+    )
+
+
+def _exists(journal: Journal) -> bool:
+    try:
+        with journal.reading(any_run=True):
+            return True
+    except InvalidInput:
+        return False
+
+
+def _require_same_config(journal: Journal, config: ConfigSource) -> None:
+    """A config that differs is never silently ignored, and never silently replaces the session's."""
+    given = ConfigFile(config, ("run", "--help"))
+    with journal.reading(any_run=True) as state:
+        keys, history = changed_keys(state.config, given.config), journal.history()
+    given.settle(None)
+    if keys and given.config != history.event(SessionStarted, 1).settings.config:
+        message = (
+            f"This session exists, and the given config differs from its own in {listing(keys)}. "
+            f"To change the session, edit {journal.layout.path('swarm-config.json')}; to start anew, name another."
+        )
+        raise InvalidInput("two_configs", message, ("run", "--ant", "CMD"))
