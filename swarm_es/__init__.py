@@ -1,1 +1,34 @@
 """Ant-colony searches whose ants are LLM agents, on an append-only event log."""
+
+from swarm_es.domain.config import SwarmConfig
+from swarm_es.domain.errors import (
+    ChoiceNeeded,
+    InvalidInput,
+    QuotaReached,
+    Refused,
+    RuntimeFailure,
+    SwarmError,
+)
+from swarm_es.domain.events import Event
+from swarm_es.domain.replies import Assignment, Brief, Progress, Report
+from swarm_es.evidence.brokers import Broker
+from swarm_es.session import Session, install_skill, schema
+
+__all__ = [
+    "Assignment",
+    "Brief",
+    "Broker",
+    "ChoiceNeeded",
+    "Event",
+    "InvalidInput",
+    "Progress",
+    "QuotaReached",
+    "Refused",
+    "Report",
+    "RuntimeFailure",
+    "Session",
+    "SwarmConfig",
+    "SwarmError",
+    "install_skill",
+    "schema",
+]

@@ -1,0 +1,3 @@
+from swarm_es.cli import main
+
+main()

@@ -1,0 +1,100 @@
+"""Commands that look at, and change, the state of a session."""
+
+import click
+
+from swarm_es.cli.invocation import Invocation, command, confirm_option, reason_option
+from swarm_es.session import Session
+
+
+@command("status", "--run-dir runs/a status")
+def status_command(invocation: Invocation) -> object:
+    """Say where the session is, and what comes next. It only reads."""
+    return invocation.open().status()
+
+
+@command(
+    "reconcile",
+    "--run-dir runs/a reconcile",
+    '--run-dir runs/a reconcile --dismiss tasks/7.json --reason "crashed"',
+)
+@click.option("--dismiss", metavar="ITEM", help="Set this evidence aside until it changes.")
+@reason_option
+@confirm_option
+def reconcile_command(
+    invocation: Invocation, dismiss: str | None, reason: str, confirm: str | None
+) -> object:
+    """Gather the evidence, record it, and mark or revive the session."""
+    session = invocation.open()
+    return invocation.confirming(
+        lambda token: session.reconcile(dismiss=dismiss, reason=reason, confirm=token), confirm
+    )
+
+
+@command("pause", '--run-dir runs/a pause --reason "quota"')
+@reason_option
+def pause_command(invocation: Invocation, reason: str) -> object:
+    """Let no more ants start. Results are still accepted."""
+    return invocation.open().pause(reason=reason)
+
+
+@command("resume", "--run-dir runs/a resume", "--run-dir runs/a resume --respawn ANT-2-4")
+@click.argument("ants", metavar="[ANT]...", nargs=-1)
+@click.option(
+    "--respawn", is_flag=True, help="Start the named ants again, or else all overdue and failed ones."
+)
+@reason_option
+@confirm_option
+def resume_command(
+    invocation: Invocation, ants: tuple[str, ...], respawn: bool, reason: str, confirm: str | None
+) -> object:
+    """Go on, with a plan of what is done and what is owed."""
+    if ants and not respawn:
+        raise click.UsageError("Ants are named only with --respawn.")
+    if not invocation.names_a_session:
+        from swarm_es.actions.discover import choose_a_session
+
+        raise choose_a_session()
+    session = invocation.open()
+    return invocation.confirming(
+        lambda token: session.resume(reason=reason, confirm=token, respawn=ants or respawn), confirm
+    )
+
+
+def _ending(name: str, description: str, example: str) -> click.Command:
+    def end(invocation: Invocation, reason: str, confirm: str | None) -> object:
+        method = getattr(invocation.open(), name)
+        return invocation.confirming(lambda token: method(reason=reason, confirm=token), confirm)
+
+    end.__doc__ = description
+    return command(name, f"--run-dir runs/a {name} {example}".strip())(reason_option(confirm_option(end)))
+
+
+complete_command = _ending(
+    "complete", "Finish. Needs a reason unless it has converged.", '--reason "good enough"'
+)
+fail_command = _ending("fail", "End the session as failed, with a reason.", '--reason "wrong task space"')
+abandon_command = _ending(
+    "abandon", "Give up a stale session, with a reason and a confirmation.", '--reason "nobody owns it"'
+)
+cleanup_command = _ending("cleanup", "Archive a finished session's own files, after a confirmation.", "")
+
+
+@command("list", "list", "list path/to/project")
+@click.argument("root", default=".", type=click.Path(file_okay=False))
+def list_command(invocation: Invocation, root: str) -> object:
+    """List a project's sessions, the resumable first."""
+    return Session.list(root)
+
+
+@command("import", "--run-dir runs/a import old/session", "import old/session")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False))
+def import_command(invocation: Invocation, folder: str) -> object:
+    """Give a log to a session that aco.py made.
+
+    With --run-dir or --session, DIR is left untouched. Without, it is adopted where it lies.
+    """
+    if not (invocation.run_dir or invocation.session):
+        from swarm_es.evidence.old_session import locate
+
+        invocation.session = locate(folder).session
+    return invocation.open().import_from(folder)

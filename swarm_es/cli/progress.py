@@ -1,0 +1,58 @@
+"""A run's progress, on stderr."""
+
+import contextlib
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from swarm_es.domain.replies import Progress
+from swarm_es.projections.escaping import one_line
+
+
+@contextlib.contextmanager
+def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    if not sys.stderr.isatty():
+        yield _telling_of_long_waits()
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.SpinnerColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(bar_width=16),
+        bars.TextColumn("{task.fields[detail]}", markup=False),
+        bars.TimeElapsedColumn(),
+    )
+    with bars.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as display:
+        task = display.add_task("starting", total=None, detail="")
+
+        def draw(now: Progress) -> None:
+            tally = Counter(now.ants.values())
+            parts = [f"{count} {standing}" for standing, count in tally.items()]
+            parts += [f"best {now.best_score:.4f}"] if now.best_score is not None else []
+            parts += [f"{now.total_tokens_used:,} tokens"] if now.total_tokens_used else []
+            closed = now.iteration - 1 + (tally["done"] / len(now.ants) if now.ants else 1)
+            display.update(
+                task,
+                description=f"iteration {now.iteration}/{now.max_iterations}",
+                completed=min(closed, now.max_iterations - 1e-3),  # At the total, the clock would stop.
+                total=now.max_iterations,
+                detail=one_line(", ".join(filter(None, [*parts, now.note]))),
+            )
+
+        yield draw
+
+
+def _telling_of_long_waits() -> Callable[[Progress], None]:
+    """A log file gets no bar, but must not be left wondering why nothing starts."""
+    told: set[str] = set()
+
+    def tell(now: Progress) -> None:
+        if "leased" in now.note and now.note not in told:
+            told.add(now.note)
+            print(f"swarm-es: {one_line(now.note)}", file=sys.stderr)
+
+    return tell

@@ -1,0 +1,223 @@
+"""Replies and errors, as text for a terminal."""
+
+import os
+from typing import Any
+
+import msgspec
+
+from swarm_es.cli.terminal import chain, field, say, table
+from swarm_es.domain import events as e
+from swarm_es.domain import replies as r
+from swarm_es.domain.documents import brief, listing, shorten
+from swarm_es.domain.errors import SwarmError
+from swarm_es.domain.records import Evidence, Verdict
+from swarm_es.domain.results import summary_of
+from swarm_es.projections.timeline import describe
+
+
+def show(reply: Any) -> None:
+    from swarm_es.cli import debug_text
+
+    drawers = _DRAWERS | debug_text.DRAWERS
+    drawers.get(type(reply).__name__, _fields)(reply)
+
+
+def _fields(reply: r.Reply) -> None:
+    for name, value in msgspec.to_builtins(reply).items():
+        is_words = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+        if name not in ("status", "command") and value not in (None, (), [], ""):
+            for number, line in enumerate(value if is_words else [value]):
+                field("" if number else name, line if isinstance(line, str) else brief(line, 400))
+
+
+def _status(status: r.Status) -> None:
+    say(status.run_id or status.session, bold=True)
+    why = "" if status.stop_reason in (None, "in_progress") else f" ({status.stop_reason})"
+    field("state", f"{status.state}{why}" if status.has_log else f"{status.state} (no log)")
+    field("health", status.health)
+    for reason in status.reasons[:3]:
+        field("", reason)
+    if len(status.reasons) > 3:
+        field("", f"and {len(status.reasons) - 3} more")
+    if status.has_log:
+        field(
+            "iteration",
+            f"{status.iteration} of {status.max_iterations}, {status.iterations_completed} closed",
+        )
+        for standing in dict.fromkeys(status.ants.values()):
+            field(
+                "ants",
+                f"{standing} {listing(name for name, found in status.ants.items() if found == standing)}",
+            )
+        if status.best_score is not None:
+            field("best", f"{status.best_score:.4f}  {chain(status.best_path)}")
+        field("tokens", f"{status.total_tokens_used:,}")
+    field("next", status.next)
+
+
+def _transition(reply: r.Transition) -> None:
+    field("state", f"{reply.state} (was {reply.previous})" if reply.state != reply.previous else reply.state)
+    if reply.command == "extend":
+        field("iterations", f"up to {reply.max_iterations}")
+    if isinstance(reply, r.Resumed):
+        for group in ("finished", "running", "overdue", "failed", "respawn"):
+            if ants := getattr(reply.plan, group):
+                field(group, listing(ant.ant_id for ant in ants))
+        if reply.plan.update_owed:
+            field("owed", "scoring, then the update" if reply.plan.scoring_owed else "the update")
+    field("next", reply.next)
+
+
+def _step(step: r.Step) -> None:
+    if step.closed:
+        say(
+            f"Iteration {step.closed.iteration} closed: mean {step.closed.mean_score}, best {step.closed.best_score}."
+        )
+    field(step.action, step.message)
+    if step.assignments:
+        table(
+            ("ant", "why", "suggested path"),
+            ((a.ant_id, a.why, chain(a.suggested_path)) for a in step.assignments),
+        )
+    for rejection in step.rejected:
+        field("rejected", f"{rejection.file or rejection.ant}: {rejection.reason}")
+    if step.best:
+        field("best", f"{step.best.score:.4f}  {chain(step.best.path)}")
+    if step.output_path:
+        field("file", step.output_path)
+    if step.assignments or step.prompt:
+        say("The prompts are in the JSON: add --json.")
+
+
+def _report(report: r.Report) -> None:
+    if report.markdown is not None:
+        for line in report.markdown.splitlines():
+            say(line)
+        return
+    if best := report.best:
+        say(chain(best.path), bold=True)
+        field("score", f"{best.score:.4f} by {best.ant_id} ({best.source})")
+        field("finding", shorten(summary_of(best.candidate_solution), 400))
+        for number, item in enumerate(best.evidence[:8]):
+            field("" if number else "evidence", item if isinstance(item, str) else brief(item, 200))
+        say()
+        bars = (
+            (p.iteration, p.best_score, p.mean_score, "#" * round(30 * p.best_score))
+            for p in report.convergence_curve
+        )
+        table(("round", "best", "mean", ""), bars)
+        say()
+    ants = report.ants
+    field("stopped", report.stop_reason)
+    field("ants", f"{ants.accepted} of {ants.expected} accepted, {ants.missing} missing, {ants.late} late")
+    field("nodes", f"{len(report.nodes)} visited, {report.n_never_visited} never")
+    if report.total_tokens_used:
+        field("tokens", f"{report.total_tokens_used:,}")
+    if report.findings_path:
+        field("findings", report.findings_path)
+
+
+def _demo(demo: Any) -> None:
+    say(f"The most tangled chain of imports found among {demo.n_files} files of {demo.tree}:")
+    say()
+    _report(demo.report)
+    for what, how in demo.try_next.items():
+        say()
+        say(what, bold=True)
+        say("  " + how.replace(os.getcwd() + os.sep, ""))
+
+
+def _candidates(sessions: tuple[r.Candidate, ...], *, err: bool = False) -> None:
+    rows = (
+        (
+            os.path.relpath(one.run_dir or one.session),
+            one.run_id or "?",
+            one.lifecycle,
+            one.health,
+            f"{one.last_activity.astimezone():%Y-%m-%d %H:%M}" if one.last_activity else "?",
+            ", ".join(word for word, applies in _marks(one) if applies),
+        )
+        for one in sessions
+    )
+    if sessions:
+        table(("place", "run", "lifecycle", "health", "last activity", ""), rows, err=err)
+    else:
+        say("No sessions.", err=err)
+
+
+def _marks(one: r.Candidate) -> list[tuple[str, bool]]:
+    return [("resumable", one.resumable), ("no log", not one.has_log), ("tied", one.tied)]
+
+
+def _message(message: r.Message) -> None:
+    data = f" {brief(message.data, 200)}" if message.data else ""
+    say(f"{message.id or '-'} {message.sender} to {message.to} [{message.type}]: {message.summary}{data}")
+
+
+def _messages(found: r.Messages) -> None:
+    for message in found.messages:
+        _message(message)
+    if not found.messages:
+        say("No messages.")
+
+
+def _roles(report: r.BusReport) -> None:
+    for role, facts in report.roles.items():
+        field(role, brief(facts, 400))
+
+
+_DRAWERS: dict[str, Any] = {
+    "Status": _status,
+    "Transition": _transition,
+    "Resumed": _transition,
+    "Step": _step,
+    "Report": _report,
+    "Demo": _demo,
+    "Listing": lambda listed: _candidates(listed.sessions),
+    "Recorded": lambda reply: say(reply.message),
+    "Message": _message,
+    "Messages": _messages,
+    "BusReport": _roles,
+}
+
+
+def show_event(event: e.Event, *, with_evidence: bool = False) -> None:
+    when = f"{event.at.astimezone():%m-%d %H:%M:%S}"
+    refused = isinstance(event, e.ResultRejected) or getattr(event, "target", "") is None
+    who, what = shorten(event.actor, 17), shorten(describe(event), 300)
+    line = f"{event.seq or '':>5} {when} {who:<10} {event.type:<20} {what}"
+    say(line, colour="yellow" if refused else None)
+    if with_evidence and isinstance(event, e.TransitionAttempted | e.DismissalAttempted):
+        for verdict in event.guards:
+            say(f"{'':>8}{_verdict(verdict)}")
+
+
+def _verdict(verdict: Verdict) -> str:
+    return f"{'pass' if verdict.passed else 'FAIL'} {verdict.guard}: {verdict.evidence}"
+
+
+def show_question(error: SwarmError) -> None:
+    """The message, and what it rests on."""
+    for line in error.message.split("\n") if error.code == "invalid_config" else [error.message]:
+        say(line, colour="yellow" if error.exit_code == 4 else "red", err=True)
+    for verdict in error.guards:
+        if verdict.guard != "confirmed" or error.exit_code == 3:
+            field("guard", _verdict(verdict), err=True)
+    if isinstance(evidence := error.detail.get("evidence"), Evidence) and evidence.last_activity:
+        field(
+            "activity",
+            f"{evidence.last_activity.astimezone():%Y-%m-%d %H:%M:%S} ({evidence.activity_source})",
+            err=True,
+        )
+    for number, name in enumerate(error.detail.get("remove", ()) if error.exit_code == 4 else ()):
+        field("" if number else "remove", name, err=True)
+    if "sessions" in error.detail:
+        _candidates(error.detail["sessions"], err=True)
+    if isinstance(choices := error.detail.get("choices"), dict):
+        for meaning, how in choices.items():
+            field("choice", f"to {meaning}: {how}", err=True)
+
+
+def show_error(error: SwarmError) -> None:
+    show_question(error)
+    field("next", error.next, err=True)

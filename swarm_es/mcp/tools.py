@@ -1,0 +1,137 @@
+"""The tools. Their signatures and docstrings are what the model reads."""
+
+import functools
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from swarm_es.domain.errors import InvalidInput
+from swarm_es.domain.replies import Reply
+from swarm_es.session import Session
+
+RunDir = Annotated[
+    str | None, Field(description="A run dir inside the project. Default: the server's session.")
+]
+Action = Literal["reconcile", "pause", "resume", "complete", "fail", "extend", "abandon", "cleanup"]
+
+
+class Tools:
+    def __init__(self, session: Session | None, actor: str | None) -> None:
+        self._given, self._project = session, Path.cwd().resolve()
+        # An open Session catches up from where it was, in place of reading the log again.
+        self._open = functools.lru_cache(maxsize=32)(functools.partial(Session, actor=actor))
+
+    def _session(self, run_dir: str | None, run_id: str | None = None) -> Session:
+        if run_dir is None and self._given:
+            return self._given
+        session = self._open(run_dir, run_id=run_id)
+        self._require_inside(session.folder)
+        return session
+
+    def _require_inside(self, path: str | Path) -> None:
+        if "\0" in str(path) or not Path(path).resolve().is_relative_to(self._project):
+            message = f"{path} is outside the project, {self._project}."
+            raise InvalidInput("outside_project", message, "swarm-es list")
+
+    def init(
+        self,
+        config: dict[str, Any] | None = None,
+        task: str = "",
+        run_dir: RunDir = None,
+        run_id: str | None = None,
+        dry_run: bool = False,
+    ) -> Reply:
+        """Create a session. It starts no worker and overwrites nothing.
+
+        A small config: {"task_space": {"nodes": ["a", "b", "c"]}, "ant_prompt": {"objective": "..."},
+        "swarm": {"n_ants": 4}, "convergence": {"max_iterations": 3}}.
+        """
+        scoring = (config or {}).get("scoring")
+        if isinstance(scoring, dict) and isinstance(script := scoring.get("script_path"), str):
+            self._require_inside(script.replace("\\", "/"))  # It will be run.
+        return self._session(run_dir, run_id).init(config, task=task, dry_run=dry_run)
+
+    def next(self, run_dir: RunDir = None) -> Reply:
+        """Do whatever is due. `action` says what you must do now: dispatch, wait, score, analyse or done."""
+        return self._session(run_dir).next()
+
+    def submit(self, result: dict[str, Any], run_dir: RunDir = None) -> Reply:
+        """Hand in one ant's result: ant_id, path, self_score, self_confidence, evidence, candidate_solution."""
+        return self._session(run_dir).submit(result)
+
+    def update(
+        self,
+        iteration: int | None = None,
+        scores: dict[str, Any] | None = None,
+        allow_unverified: bool = False,
+        run_dir: RunDir = None,
+    ) -> Reply:
+        """Close the iteration with the results that are in. `scores` are verified scores by ant id."""
+        return self._session(run_dir).update(iteration, scores=scores, allow_unverified=allow_unverified)
+
+    def heartbeat(self, ant_id: str, run_dir: RunDir = None) -> Reply:
+        """Renew the lease of an ant that is still working."""
+        return self._session(run_dir).heartbeat(ant_id)
+
+    def feedback(self, text: str, run_dir: RunDir = None) -> Reply:
+        """Add the user's remark to every prompt from the next iteration on."""
+        return self._session(run_dir).feedback(text)
+
+    def status(self, run_dir: RunDir = None) -> Reply:
+        """State, health, each ant, the best so far, and what comes next."""
+        return self._session(run_dir).status()
+
+    def report(self, markdown: bool = False, run_dir: RunDir = None) -> Reply:
+        """The best paths, the nodes' values and the cost. `markdown` adds every finding."""
+        return self._session(run_dir).report(markdown=markdown)
+
+    def lifecycle(
+        self,
+        action: Action,
+        reason: str = "",
+        confirm: str | None = None,
+        actor: str | None = None,
+        iterations: Annotated[int, Field(description="For extend.")] = 1,
+        respawn: Annotated[
+            bool | list[str], Field(description="For resume: overdue ants, or these.")
+        ] = False,
+        dismiss: Annotated[str | None, Field(description="For reconcile: evidence to set aside.")] = None,
+        run_dir: RunDir = None,
+        run_id: str | None = None,
+    ) -> Reply:
+        """Change the session's state, through its guards. Some actions take a second call with `confirm`."""
+        session = self._session(run_dir, run_id)
+        if run_id and session is self._given:
+            session = self._open(session=session.folder, run_id=run_id)
+        particulars: dict[str, dict[str, Any]] = {
+            "pause": {},
+            "extend": {"iterations": iterations},
+            "resume": {"confirm": confirm, "respawn": respawn},
+            "reconcile": {"confirm": confirm, "dismiss": dismiss},
+        }
+        arguments = particulars.get(action, {"confirm": confirm})
+        reply: Reply = getattr(session, action)(actor=actor, reason=reason, **arguments)
+        return reply
+
+    def team_msg(
+        self,
+        operation: str,
+        session_id: str | None = None,
+        sender: Annotated[str | None, Field(validation_alias="from")] = None,
+        to: str | None = None,
+        type: str | None = None,
+        summary: str | None = None,
+        data: dict[str, Any] | None = None,
+        id: str | None = None,
+        last: int = 20,
+        role: str | None = None,
+        run_dir: RunDir = None,
+    ) -> Reply:
+        """The message bus: log, broadcast, list, read, status, get_state, read_mailbox or mailbox_status.
+
+        `to` defaults to coordinator and `type` to message. A state_update merges `data` into the sender's state.
+        """
+        parameters = {"sender": sender, "to": to, "type": type, "summary": summary, "data": data, "id": id}
+        session = self._session(run_dir, session_id)
+        return session.msg(operation, session_id=session_id, last=last, role=role, **parameters)

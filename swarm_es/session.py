@@ -1,0 +1,499 @@
+"""The public face of a session. Each method is one command; the work is in `actions`.
+
+Actions are imported where they are used, so that a command loads only what it needs.
+"""
+
+import functools
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+
+from swarm_es.actions import messages
+from swarm_es.actions.failures import EXPECTED, explain
+from swarm_es.actions.journal import Clock, Journal
+from swarm_es.actions.locator import locate
+from swarm_es.domain import documents
+from swarm_es.domain import replies as r
+from swarm_es.domain.events import Event
+from swarm_es.evidence.brokers import Broker
+from swarm_es.store.layout import Layout, StrPath
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from swarm_es.actions.replay import Point
+    from swarm_es.actions.settings import ConfigSource
+    from swarm_es.domain import debug_replies as d
+    from swarm_es.runner.demo import Demo
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Command = str | Sequence[str]
+
+
+def _command(method: "Callable[Concatenate[Session, P], T]") -> "Callable[Concatenate[Session, P], T]":
+    @functools.wraps(method)
+    def explained(self: "Session", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return method(self, *args, **kwargs)
+        except EXPECTED as error:
+            failure = explain(error, self._journal.layout)
+            raise failure from (None if failure is error else error)
+
+    return explained
+
+
+def _login_name() -> str:
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"
+
+
+class Session:
+    """One swarm. Any number of threads and processes may use the same session at once."""
+
+    def __init__(
+        self,
+        run_dir: StrPath | None = None,
+        *,
+        session: StrPath | None = None,
+        run_id: str | None = None,
+        actor: str | None = None,
+        broker: Broker | None = None,
+        clock: Clock | None = None,
+    ) -> None:
+        """Names a place, and touches nothing. `actor` defaults to the login name; `clock` returns aware times."""
+        run_id = documents.text(run_id) if run_id else None
+        self._journal = Journal(locate(run_dir, session, run_id), run_id, clock, broker)
+        self._default_actor = actor
+
+    def __repr__(self) -> str:
+        return f"Session(session={self.folder!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets the locator, and opens the log for itself."""
+        journal = self._journal
+        place = {"session": self.folder, "run_id": journal.run_id, "actor": self._default_actor}
+        return functools.partial(Session, **place, broker=journal.broker, clock=journal.clock), ()
+
+    @property
+    def folder(self) -> str:
+        return self._journal.layout.session
+
+    @property
+    def run_dir(self) -> str | None:
+        return self._journal.layout.run_dir
+
+    def _actor(self, actor: str | None = None) -> str:
+        if actor is None and self._default_actor is None:
+            self._default_actor = _login_name()
+        return documents.text((self._default_actor or "") if actor is None else actor)
+
+    # Starting
+
+    @classmethod
+    def create(
+        cls,
+        run_dir: StrPath | None = None,
+        config: "ConfigSource | None" = None,
+        *,
+        task: str = "",
+        skill_root: StrPath | None = None,
+        **options: Any,
+    ) -> "Session":
+        """Starts a session. `options` are the constructor's."""
+        created = cls(run_dir, **options)
+        created.init(config, task=task, skill_root=skill_root)
+        return created
+
+    @classmethod
+    def open(cls, run_dir: StrPath | None = None, **options: Any) -> "Session":
+        """Raises if nothing is there, and changes nothing. `options` are the constructor's."""
+        opened = cls(run_dir, **options)
+        layout = opened._journal.layout
+        if not any(map(os.path.exists, (layout.log, layout.archive, layout.session_file))):
+            raise explain(opened._journal.why_no_log(), layout)
+        return opened
+
+    @_command
+    def init(
+        self,
+        config: "ConfigSource | None" = None,
+        *,
+        task: str = "",
+        skill_root: StrPath | None = None,
+        dry_run: bool = False,
+    ) -> r.Started:
+        """`config` is a dict, a path or a SwarmConfig; by default the session's swarm-config.json."""
+        from swarm_es.actions import start
+
+        return start.init(self._journal, config, documents.text(task), skill_root, self._actor(), dry_run)
+
+    @_command
+    def import_from(self, folder: StrPath) -> "d.Imported":
+        """Builds this session's log from one that `aco.py` made. If that is this folder, adopts it in place."""
+        from swarm_es.actions.import_session import import_session
+        from swarm_es.evidence import old_session
+
+        return import_session(self._journal, old_session.locate(os.fspath(folder)), self._actor())
+
+    @_command
+    def run(
+        self,
+        ant: Callable[[r.Assignment], Any] | Command,
+        *,
+        scorer: Callable[[r.Brief], Any] | Command | None = None,
+        analyst: Callable[[r.Brief], Any] | Command | None = None,
+        config: "ConfigSource | None" = None,
+        task: str = "",
+        jobs: int | None = None,
+        timeout: float | None = None,
+        executor: "Executor | None" = None,
+        scheduler: str | None = None,
+        allow_unverified: bool = False,
+        respawn: bool | Sequence[str] = False,
+        confirm: str | None = None,
+        on_progress: Callable[[r.Progress], object] | None = None,
+    ) -> r.Report:
+        """Starts or resumes the session, and drives it to completion. Raises ChoiceNeeded if it pauses.
+
+        Each worker is a command, or a sync or async callable that returns its answer.
+        """
+        from swarm_es.runner import drive, start
+
+        options = drive.Options(
+            actor=self._actor(),
+            jobs=jobs,
+            allow_unverified=allow_unverified,
+            confirm=confirm,
+            respawn=respawn,
+            on_progress=on_progress,
+        )
+        return start.run(
+            self._journal,
+            {"ant": ant, "scorer": scorer, "analyst": analyst},
+            options,
+            config=config,
+            task=documents.text(task),
+            timeout=timeout,
+            executor=executor,
+            scheduler=scheduler,
+        )
+
+    @_command
+    def demo(
+        self, tree: StrPath | None = None, *, on_progress: Callable[[r.Progress], object] | None = None
+    ) -> "Demo":
+        """Searches a Python source tree for its most tangled chain of imports, with real processes as ants."""
+        from swarm_es.runner import demo
+
+        found, layout = demo.find_tree(tree), self._journal.layout
+        config, ant = demo.prepare(found, layout.run_dir or layout.session)
+        return demo.conclude(found, layout, ant, self.run(ant, config=config, on_progress=on_progress))
+
+    # Iterating
+
+    @_command
+    def next(self) -> r.Step:
+        """Does whatever is due, and says what the coordinator must do now."""
+        from swarm_es.actions.next_step import next_step
+
+        return next_step(self._journal, self._actor())
+
+    @_command
+    def select(self, iteration: int | None = None) -> r.Selection:
+        """Opens the due iteration. For one that was opened before, returns the recorded assignments."""
+        from swarm_es.actions import dispatch
+
+        return dispatch.select(self._journal, iteration, self._actor())
+
+    @_command
+    def submit(self, result: Mapping[str, Any] | StrPath | bytes) -> r.Receipt:
+        """Hands in one ant's result: a dict, a file's path, or JSON bytes. Raises InvalidInput if it is rejected."""
+        from swarm_es.actions import collect
+
+        return collect.submit(self._journal, result, self._actor())
+
+    @_command
+    def update(
+        self,
+        iteration: int | None = None,
+        *,
+        scores: Mapping[str, Any] | None = None,
+        allow_unverified: bool = False,
+    ) -> r.Update:
+        """Collects result files and closes the iteration. `scores` are verified scores by ant id."""
+        from swarm_es.actions import close
+
+        return close.update(self._journal, iteration, scores, allow_unverified, self._actor())
+
+    @_command
+    def converged(self) -> r.StopVerdict:
+        from swarm_es.actions import close
+
+        return close.converged(self._journal, self._actor())
+
+    @_command
+    def report(self, *, markdown: bool = False) -> r.Report:
+        """With `markdown`, also writes outputs/best-solution.md, unless an analyst has."""
+        from swarm_es.actions import report
+
+        return report.report(self._journal, markdown)
+
+    @_command
+    def feedback(self, text: str, *, actor: str | None = None) -> r.Recorded:
+        """Adds to every prompt from the next iteration on."""
+        from swarm_es.actions import signals
+
+        return signals.feedback(self._journal, documents.text(text), self._actor(actor))
+
+    @_command
+    def heartbeat(self, ant_id: str) -> r.Recorded:
+        """Renews an ant's lease."""
+        from swarm_es.actions import signals
+
+        return signals.heartbeat(self._journal, ant_id, self._actor())
+
+    # The lifecycle. Where a confirmation is needed, the first call raises ChoiceNeeded with its token.
+
+    @_command
+    def status(self) -> r.Status:
+        from swarm_es.actions import status
+
+        return status.status(self._journal)
+
+    @_command
+    def reconcile(
+        self,
+        *,
+        dismiss: str | None = None,
+        actor: str | None = None,
+        reason: str = "",
+        confirm: str | None = None,
+    ) -> r.Status:
+        """As `status`, and records what it found. `dismiss` sets one item of evidence aside until it changes."""
+        from swarm_es.actions import status
+
+        item = dismiss and documents.text(dismiss)
+        return status.reconcile(self._journal, self._actor(actor), item, documents.text(reason), confirm)
+
+    @_command
+    def resume(
+        self,
+        *,
+        actor: str | None = None,
+        reason: str = "",
+        confirm: str | None = None,
+        respawn: bool | Sequence[str] = False,
+    ) -> r.Resumed:
+        """`respawn=True` also restarts overdue and failed ants; a list names ants, even ones under lease."""
+        from swarm_es.actions import resume
+
+        return resume.resume(self._journal, self._actor(actor), documents.text(reason), confirm, respawn)
+
+    @_command
+    def _change(
+        self, trigger: Any, actor: str | None, reason: str, confirm: str | None = None
+    ) -> r.Transition:
+        from swarm_es.actions import lifecycle
+
+        return lifecycle.change(self._journal, trigger, self._actor(actor), documents.text(reason), confirm)
+
+    def pause(self, *, actor: str | None = None, reason: str = "") -> r.Transition:
+        return self._change("pause", actor, reason)
+
+    def complete(
+        self, *, actor: str | None = None, reason: str = "", confirm: str | None = None
+    ) -> r.Transition:
+        """Needs a reason unless the swarm has converged."""
+        return self._change("complete", actor, reason, confirm)
+
+    def fail(self, *, actor: str | None = None, reason: str = "", confirm: str | None = None) -> r.Transition:
+        return self._change("fail", actor, reason, confirm)
+
+    def abandon(
+        self, *, actor: str | None = None, reason: str = "", confirm: str | None = None
+    ) -> r.Transition:
+        """Only for a stale session, with a reason and a confirmation."""
+        return self._change("abandon", actor, reason, confirm)
+
+    @_command
+    def extend(self, iterations: int, *, actor: str | None = None, reason: str = "") -> r.Transition:
+        """Adds iterations, reopens a completed session, and restarts the stop rules. The token budget stays."""
+        from swarm_es.actions import lifecycle
+
+        return lifecycle.extend(self._journal, iterations, self._actor(actor), documents.text(reason))
+
+    @_command
+    def cleanup(self, *, actor: str | None = None, reason: str = "", confirm: str | None = None) -> r.Cleaned:
+        """Archives and removes the session's own files. The first call lists them in `detail["remove"]`."""
+        from swarm_es.actions import cleanup
+
+        return cleanup.cleanup(self._journal, self._actor(actor), documents.text(reason), confirm)
+
+    @staticmethod
+    def list(root: StrPath = ".", *, clock: Clock | None = None) -> r.Listing:
+        """The sessions of a project, ranked."""
+        from swarm_es.actions import discover
+
+        return discover.list_sessions(root, clock)
+
+    # Debugging
+
+    def events(self, *, follow: bool = False, **filters: Any) -> Iterator[Event]:
+        """The log's events. With `follow`, waits for more.
+
+        Filters: `types`, `actor`, `ant`, `iteration`, `since`, `until`, `after` (a seq), `last`, `audit`.
+        """
+        return self._timeline(filters, follow, foreign=False)
+
+    def log(self, *, follow: bool = False, **filters: Any) -> Iterator[Event]:
+        """As `events`, with other writers' messages in their place in time."""
+        return self._timeline(filters, follow, foreign=True)
+
+    @_command
+    def _timeline(self, filters: dict[str, Any], follow: bool, foreign: bool) -> Iterator[Event]:
+        from swarm_es.actions import timeline
+
+        found = timeline.events(self._journal, timeline.Filter(**filters), follow=follow, foreign=foreign)
+
+        def explained() -> Iterator[Event]:
+            try:
+                yield from found
+            except EXPECTED as error:
+                raise explain(error, self._journal.layout) from None
+
+        return explained()
+
+    @_command
+    def replay(
+        self,
+        at: int | str | datetime | None = None,
+        *,
+        iteration: int | None = None,
+        to: StrPath | None = None,
+    ) -> "d.Moment":
+        """The state at a seq, a time, or the close of an iteration. `to` gets the projections as they were."""
+        from swarm_es.actions import replay
+
+        return replay.replay(self._journal, at, iteration, to)
+
+    def at(self, seq: int | str | datetime | None = None) -> "d.Moment":
+        """The state after the commit that holds `seq`; by default, now."""
+        return self.replay(seq)
+
+    @_command
+    def diff(self, left: "Point | Session", right: "Point | Session | None" = None) -> "d.Difference":
+        """Compares two points or sessions. With one point: from there to now. With one session: this against it."""
+        from swarm_es.actions import replay
+
+        if right is None:
+            left, right = (self, left) if isinstance(left, Session) else (left, self)
+        sides = (
+            side._journal.read_history()
+            if isinstance(side, Session)
+            else replay.locate(self._journal.read_history(), side)
+            for side in (left, right)
+        )
+        return replay.diff(*sides)
+
+    @_command
+    def why(self, subject: str, *names: str) -> "d.Explanation":
+        """`why("edge", a, b)`, `why("node", n)`, `why("ant", id)`, `why("state")` or `why("stop")`."""
+        from swarm_es.actions import why
+
+        return why.why(self._journal, subject, names)
+
+    @_command
+    def fork(
+        self,
+        to: StrPath,
+        *,
+        at: "Point | None" = None,
+        before_iteration: int | None = None,
+        config: "ConfigSource | None" = None,
+        run_id: str | None = None,
+    ) -> "d.Forked":
+        """Starts a new session in the run dir `to`, with this one's history up to a point; by default, all."""
+        from swarm_es.actions import fork
+
+        child = Journal(Layout.of_run(to), run_id and documents.text(run_id), self._journal.clock)
+        return fork.fork(self._journal, child, at, before_iteration, config, self._actor())
+
+    @_command
+    def view(self, output: StrPath | None = None) -> r.Written:
+        """Writes the whole session as one HTML file that needs no network."""
+        from swarm_es.actions import view
+
+        return view.view(self._journal, output)
+
+    @_command
+    def verify(self, head: str | None = None) -> r.Verified:
+        """Checks the whole chain, and that it passes through a `head` from an earlier call."""
+        from swarm_es.actions import integrity
+
+        return integrity.verify(self._journal, head)
+
+    @_command
+    def rebuild(self) -> r.Written:
+        from swarm_es.actions import integrity
+
+        return integrity.rebuild(self._journal, self._actor())
+
+    @_command
+    def repair(self, *, actor: str | None = None, confirm: str | None = None) -> "d.Repaired":
+        """Keeps a damaged log, and goes on from its good prefix."""
+        from swarm_es.actions import repair
+
+        return repair.repair(self._journal, self._actor(actor), confirm)
+
+    # The message bus
+
+    @_command
+    def send(
+        self,
+        sender: str,
+        summary: str = "",
+        *,
+        to: str = "coordinator",
+        type: str = "message",
+        data: Mapping[str, Any] | None = None,
+    ) -> r.Message:
+        """Durable when it returns. `to="all"` broadcasts; a `state_update` merges `data` into the sender's state."""
+        return messages.send(self._journal, sender, summary, to, type, data)
+
+    @_command
+    def messages(
+        self, last: int = 20, *, sender: str | None = None, to: str | None = None, type: str | None = None
+    ) -> r.Messages:
+        return messages.recent(self._journal, last, sender=sender, to=to, type=type)
+
+    @_command
+    def read_mailbox(self, role: str) -> r.Messages:
+        """What was sent to a role, or to all, since it last read."""
+        return messages.read_mailbox(self._journal, documents.text(role))
+
+    @_command
+    def msg(self, /, operation: str, **parameters: Any) -> r.Reply:
+        """Any operation of `team_msg`, with its parameters. `from` may be spelt `sender`."""
+        from swarm_es.actions import team_msg
+
+        return team_msg.perform(self._journal, operation, parameters)
+
+
+def install_skill(folder: StrPath = ".") -> r.Written:
+    """Writes the `team-swarm` skill into a project. It overwrites no file that it did not write."""
+    from swarm_es.actions.install_skill import install
+
+    return install(folder)
+
+
+def schema(name: str) -> dict[str, Any]:
+    """The JSON Schema of a `config`, `result`, `scores` or `event`."""
+    from swarm_es.domain import schemas
+
+    return schemas.schema(name)

@@ -1,0 +1,27 @@
+import os
+
+import pytest
+
+from tests.support import Clock, start
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Tests already run in parallel.
+
+
+@pytest.fixture(autouse=True)
+def _own_world(tmp_path, monkeypatch):
+    """No test sees the developer's sessions, variables or broker."""
+    for name in [name for name in os.environ if name.startswith("SWARM_ES_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("MAESTRO_HOME", str(tmp_path / "maestro"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def session(tmp_path, clock):
+    """Nodes a to d, two ants, five iterations, in the running Run `run-1`."""
+    return start(tmp_path / "run", run_file=True, clock=clock)
