@@ -53,8 +53,7 @@ def _is_kept(key: str, value: Any) -> bool:
 
 def _new_run_id(state: State, changes: dict[str, Any]) -> str | None:
     claims = [claimed_run_id({key: changes.get(key)}) for key in ("run", "session_id")]
-    replaceable = state.identity.run_id_generated and not state.iteration
-    return next((claim for claim in claims if claim and claim != state.run_id and replaceable), None)
+    return next((claim for claim in claims if claim and claim != state.run_id and state.may_rename), None)
 
 
 def asks_for_change(state: State, edit: SessionEdited) -> bool:

@@ -14,6 +14,7 @@ from swarm_es.domain.replies import Head
 from swarm_es.domain.state import SHAPE, State
 from swarm_es.evidence.brokers import Broker
 from swarm_es.evidence.sources import Source, read_source
+from swarm_es.evidence.world import claimed_run_id
 from swarm_es.projections.message_file import MessageFile
 from swarm_es.store import files
 from swarm_es.store.chain import START, LogDamaged
@@ -158,9 +159,15 @@ class Journal:
         self.projected_seq, self.session_stamp = seq, files.stamp(self.layout.session_file)
         self.session_file = Source(item=SESSION_FILE)  # Just written by us: there is no edit in it.
 
+    def is_of_run(self, named: str | None) -> bool:
+        """A generated id may just have been replaced by a hand edit, which no writer has recorded yet."""
+        if named is None or named == self.state.run_id:
+            return True
+        return self.state.may_rename and named == claimed_run_id(self.session_file.document or {})
+
     def check_run_id(self, named: str | None = None) -> None:
         named = named or self.run_id
-        if named is not None and named != self.state.run_id:
+        if not self.is_of_run(named):
             message = f"Run {named} was named, but this session is of run {self.state.run_id}."
             raise Refused("wrong_run", message, ("list",))
 

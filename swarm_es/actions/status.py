@@ -71,7 +71,7 @@ def _with_pending_edit(journal: Journal, found: Assessment) -> Assessment:
 
 
 def _check_locator(journal: Journal, found: Assessment, run_id: str | None) -> Assessment:
-    if journal.run_id in (None, run_id):
+    if journal.run_id == run_id or journal.is_of_run(journal.run_id):
         return found
     detail = f"run {journal.run_id} was named, but this session is of {run_id}"
     return _with_conflict(found, Finding(item="locator", kind="conflict", detail=detail))

@@ -103,11 +103,17 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
         try:
             found, position = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError) as error:
-            # Going on from the fault keeps a piece of a broken object from being taken for the answer.
-            position = max(getattr(error, "pos", 0) - 1, start.start() + 1)
+            position = _after_fault(text, start.start(), getattr(error, "pos", 0))
             false_starts += 1
         else:
             yield found
+
+
+def _after_fault(text: str, start: int, fault: int) -> int:
+    """Going on from the fault keeps a piece of a broken object from being taken for the answer."""
+    # A string that was never closed swallows the opening of the next object, up to its first quote.
+    swallowed = _OBJECT_START.match(text, max(text.rfind("{", start + 1, fault), 0))
+    return max(swallowed.start() if swallowed and swallowed.end() == fault else fault - 1, start + 1)
 
 
 def find_document(

@@ -177,6 +177,10 @@ class State(Struct, kw_only=True, dict=True):
         return self.identity.run_id
 
     @property
+    def may_rename(self) -> bool:
+        return self.identity.run_id_generated and not self.iteration
+
+    @property
     def iteration(self) -> int:
         """The last one opened."""
         return self.round.iteration if self.round else len(self.closed)

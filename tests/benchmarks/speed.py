@@ -1,0 +1,29 @@
+"""`make bench`. Name parts to run only those: `make bench ARGS="one_writer replay"`."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks import speed_commands, speed_survey, speed_writes
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        speed_writes.one_writer,
+        speed_writes.four_writers,
+        speed_writes.replay,
+        speed_commands.start_up,
+        speed_commands.long_log,
+        speed_commands.large_space,
+        speed_commands.many_sessions,
+        speed_commands.sleeping_ants,
+        speed_survey.survey,
+    )
+}
+
+if __name__ == "__main__":
+    print("| Work | Measured | Required | Goal | | Medians |\n|---|---|---|---|---|---|")
+    for name in sys.argv[1:] or PARTS:
+        # Beside the checkout's files: the system's temporary folder may be in memory, where a sync is free.
+        with tempfile.TemporaryDirectory(prefix=".bench-", dir=".") as folder:
+            PARTS[name](Path(folder).resolve())

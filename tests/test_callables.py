@@ -1,0 +1,117 @@
+"""`Session.run` with Python callables as simulated ants."""
+
+import asyncio
+import json
+import multiprocessing
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import pytest
+
+from swarm_es import ChoiceNeeded, QuotaReached
+from tests.support import obey, start, wait_until
+from tests.workers import Swarm, once_each
+
+
+def test_sync_ants_run_at_once_and_may_use_the_session(tmp_path):
+    session, everyone = start(tmp_path, ants=5, iterations=2), threading.Barrier(5, timeout=30)
+
+    def ant(assignment):
+        everyone.wait()
+        session.heartbeat(assignment.ant_id)
+        return obey(assignment)
+
+    assert session.run(ant).ants.accepted == 10
+
+
+def test_async_ants_run_at_once_on_one_loop_even_from_inside_another(tmp_path):
+    everyone = asyncio.Barrier(200)
+
+    async def ant(assignment):
+        await asyncio.wait_for(everyone.wait(), 30)
+        return obey(assignment)
+
+    async def main():
+        return start(tmp_path, ants=200, iterations=1).run(ant)
+
+    assert asyncio.run(main()).ants.accepted == 200
+
+
+def test_an_answer_may_be_prose_and_need_not_name_its_ant(tmp_path):
+    answer = json.dumps({"path": ["a"], "self_score": 1, "self_confidence": 1})
+    assert start(tmp_path, iterations=1).run(lambda _: f"Here it is: {answer}.").ants.accepted == 2
+
+
+def test_an_ant_cannot_answer_for_another(tmp_path):
+    report = start(tmp_path, iterations=1).run(lambda job: obey(job) | {"ant_id": "ANT-1-2"})
+    assert report.best.ant_id == "ANT-1-2" and report.ants.missing == 1
+
+
+def test_an_exception_is_retried_and_a_quota_pauses(tmp_path):
+    prompts = []
+
+    def ant(assignment):
+        prompts.append(assignment.prompt)
+        if len(prompts) in (1, 3):
+            raise KeyError("oops") if len(prompts) == 1 else QuotaReached("later")
+        return obey(assignment)
+
+    session = start(tmp_path, iterations=1)
+    with pytest.raises(ChoiceNeeded, match="later"):
+        session.run(ant, jobs=1)
+    assert "KeyError: 'oops'" in prompts[1] and session.run(ant).ants.accepted == 2 and len(prompts) == 4
+
+
+def test_an_async_ant_is_cancelled_at_its_timeout(tmp_path):
+    cancelled = []
+
+    async def ant(assignment):
+        try:
+            await asyncio.sleep(0 if "time limit" in assignment.prompt else 100)
+        except asyncio.CancelledError:
+            cancelled.append(assignment.ant_id)
+            raise
+        return obey(assignment)
+
+    assert start(tmp_path, iterations=1).run(ant, timeout=1).ants.accepted == 2
+    assert sorted(cancelled) == ["ANT-1-1", "ANT-1-2"]
+
+
+def test_a_thread_that_outran_its_timeout_still_counts_if_it_answers_first(tmp_path):
+    session, retried = start(tmp_path, iterations=1), threading.Event()
+
+    def ant(assignment):
+        if assignment.ant_id == "ANT-1-1" and "time limit" in assignment.prompt:
+            retried.set()
+            wait_until(lambda: session.status().ants["ANT-1-1"] == "done")
+            raise RuntimeError("too late")
+        if assignment.ant_id == "ANT-1-1":
+            retried.wait()
+        return obey(assignment)
+
+    assert session.run(ant, timeout=1).ants.accepted == 2
+
+
+def test_callable_scorers_and_analysts(tmp_path):
+    def scorer(brief):
+        assert all("self_score" not in found for found in brief.results)
+        return {found["ant_id"]: 0.7 for found in brief.results}
+
+    async def analyst(brief):
+        return f"# Seen: {'ANT-1-2' in brief.prompt}"
+
+    report = start(tmp_path, iterations=1, scoring={"mode": "llm"}).run(obey, scorer=scorer, analyst=analyst)
+    assert report.best.score == 0.7 and (tmp_path / "outputs/best-solution.md").read_text() == "# Seen: True"
+
+
+def test_any_executor_will_do(tmp_path):
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as processes:
+        assert start(tmp_path / "a", iterations=2).run(obey, executor=processes).ants.accepted == 4
+    swarm = Swarm(tmp_path, {"ANT-1-1": ["print"]})
+    with ThreadPoolExecutor(2) as threads:
+        assert (
+            swarm.session.run(swarm.worker, config=tmp_path / "config.json", executor=threads).ants.accepted
+            == 5
+        )
+    assert swarm.counts() == once_each()
+    assert not any(str(tmp_path / "run/outputs") in start["prompt"] for start in swarm.starts())

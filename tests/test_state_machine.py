@@ -1,0 +1,172 @@
+"""Commands, clock jumps, changes of evidence and crashes, in any order, against the recovery contract."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+from swarm_es import ChoiceNeeded, Session, SwarmError
+from tests.support import Clock, contents, log_of, obey, play, start, team, write
+
+COMMANDS = ["pause", "resume", "complete", "fail", "abandon", "cleanup", "reconcile", "extend"]
+RUN_FILES = ["running", "running", "blocked", "sealed", "torn", "gone", "another"]
+
+
+class Crash(BaseException):
+    pass
+
+
+class Recovery(RuleBasedStateMachine):
+    @initialize(situation=st.sampled_from(["new", "out", "stale", "converged"]))
+    def begin(self, situation):
+        self.folder, self.clock, self.tokens = Path(tempfile.mkdtemp()), Clock(), {}
+        self.run_dir = self.folder / "run"
+        self.session = start(self.run_dir, iterations=2, run_file=True, clock=self.clock)
+        self.assignments = self.session.select().assignments if situation != "new" else ()
+        if situation == "converged":
+            play(self.session, 2)
+        if situation == "stale":
+            self.clock.advance(days=2)
+
+    def teardown(self):
+        try:
+            self.every_state_has_a_way_out()
+        finally:
+            shutil.rmtree(self.folder)
+
+    def outside(self):
+        return {name: data for name, data in contents(self.run_dir).items() if not name.startswith("work/")}
+
+    def call(self, command, **arguments):
+        return getattr(self.session, command)(*([1] if command == "extend" else []), **arguments)
+
+    @rule(command=st.sampled_from(COMMANDS), token=st.sampled_from([None, "fresh", "fresh", *COMMANDS[1:6]]))
+    def lifecycle(self, command, token):
+        outside, before = self.outside(), self.session.status()
+        arguments = {"reason": "because"}
+        if command not in ("pause", "extend") and token in self.tokens:
+            arguments["confirm"] = self.tokens[token]
+        with contextlib.suppress(SwarmError):
+            try:
+                self.call(command, **arguments)
+            except ChoiceNeeded as question:
+                self.tokens[command] = question.confirm
+                assert self.session.status().lifecycle == before.lifecycle
+                if token == "fresh":
+                    self.call(command, **arguments, confirm=question.confirm)
+            assert command != "resume" or before.health not in ("unknown", "inconsistent")
+        after = self.session.status()
+        assert self.outside() == outside
+        if after.state != before.state and after.state in ("abandoned", "archived"):
+            needed = ("abandon", "stale_candidate") if after.state == "abandoned" else ("cleanup", "idle")
+            assert (command, before.health) == needed and token in ("fresh", command)
+
+    @rule(
+        act=st.sampled_from(["next", "submit", "file", "heartbeat", "send", "update"]), ant=st.integers(0, 1)
+    )
+    def work(self, act, ant):
+        with contextlib.suppress(SwarmError):
+            if act == "next":
+                self.assignments = self.session.next().assignments or self.assignments
+            elif act in ("send", "update"):
+                self.session.send("ant", "hello") if act == "send" else self.session.update()
+            elif self.assignments:
+                job = self.assignments[ant % len(self.assignments)]
+                acts = {
+                    "submit": lambda: self.session.submit(obey(job)),
+                    "file": lambda: write(job.output_path, obey(job)),
+                    "heartbeat": lambda: self.session.heartbeat(job.ant_id),
+                }
+                acts[act]()
+
+    @rule(hours=st.sampled_from([-1, 1, 25, 25]))
+    def clock_jumps(self, hours):
+        self.clock.advance(hours=hours)
+
+    @rule(kind=st.sampled_from(RUN_FILES))
+    def run_file_changes(self, kind):
+        documents = {"torn": "{", "another": {"run_id": "run-2", "status": "running"}}
+        path = write(self.run_dir / "run.json", documents.get(kind, {"run_id": "run-1", "status": kind}))
+        if kind == "gone":
+            path.unlink()
+
+    @rule(task=st.sampled_from([{"status": "open"}, {"status": "done"}, "{"]))
+    def task_changes(self, task):
+        write(team(self.session) / "tasks/1.json", task)
+
+    @rule(status=st.sampled_from(["active", "paused", "completed", "failed", "abandoned"]))
+    def hand_edit(self, status):
+        if self.session.status().state != "archived":
+            write(team(self.session) / "team-session.json", {"status": status})
+            self.session.reconcile()
+
+    @rule(
+        command=st.sampled_from([*COMMANDS, "next"]),
+        at=st.sampled_from(["write", "fdatasync", "replace", "unlink"]),
+    )
+    def crash(self, command, at):
+        def die(*args):
+            if at == "write":
+                real_write(args[0], args[1][:50])
+            raise Crash
+
+        real_write = os.write
+        arguments = {"confirm": self.tokens[command]} if command in self.tokens else {}
+        with mock.patch.object(os, at, die), contextlib.suppress(Crash, SwarmError):
+            self.call(command, **arguments, **({} if command == "next" else {"reason": "because"}))
+        self.session = Session.open(self.run_dir, clock=self.clock)
+
+    @invariant()
+    def live_state_equals_replayed_state(self):
+        live = self.session.at()
+        assert Session.open(self.run_dir).at(live.seq) == live
+
+    @invariant()
+    def nothing_destructive_happens_without_its_audit(self):
+        granted = [event for event in self.session.events(types=["transition"]) if event.target]
+        for event in granted:
+            assert all(verdict.passed for verdict in event.guards)
+            if event.trigger in ("resume", "dispatch"):
+                assert event.health in ("fresh", "stale_candidate")
+        confirmed = {e.target for e in granted if "confirmed" in [verdict.guard for verdict in e.guards]}
+        state = self.session.at().state
+        assert state not in ("abandoned", "archived") or state in confirmed
+        assert log_of(self.session).exists() or state == "archived"
+
+    def every_state_has_a_way_out(self):
+        """Following `next` alone reaches a healthy session that can work, or one that is finished."""
+        for _ in range(8):
+            found = self.session.status()
+            command, *words = shlex.split(found.next)[3:]
+            if command in ("next", "report"):
+                assert found.state == "archived" or found.health in ("fresh", "idle")
+                return
+            if command == "fork":
+                self.session.fork(self.folder / "child")
+                assert Session.open(self.folder / "child", clock=self.clock).status().resumable
+                return
+            arguments = {} if command == "rebuild" else {"reason": "the way out"}
+            arguments |= {"dismiss": words[1]} if "--dismiss" in words else {}
+            try:
+                self.call(command, **arguments)
+            except ChoiceNeeded as question:
+                self.call(command, **arguments, confirm=question.confirm)
+        raise AssertionError(f"no way out of {found}")
+
+
+TestRecovery = Recovery.TestCase
+TestRecovery.settings = settings(
+    max_examples=int(os.environ.get("EXAMPLES", 100)),
+    stateful_step_count=25,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
