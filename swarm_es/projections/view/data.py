@@ -1,0 +1,153 @@
+"""Everything that the page shows, gathered in one replay of the log."""
+
+import heapq
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+from swarm_es.domain import events as e
+from swarm_es.domain import lifecycle, views
+from swarm_es.domain.evolve import evolve
+from swarm_es.domain.pheromone import untouched_stats
+from swarm_es.domain.records import Record
+from swarm_es.domain.state import State
+from swarm_es.projections.timeline import AUDIT_TYPES
+from swarm_es.projections.view import limits, rows
+from swarm_es.projections.view.ants import Stories, Story, shown_path
+from swarm_es.projections.view.graph import Graph, Ring
+from swarm_es.store.layout import Layout
+
+
+class Best(Record, frozen=True, kw_only=True):
+    ant: str
+    score: float
+    path: list[str]
+
+
+class Outcome(Record, frozen=True, kw_only=True):
+    """The colony after an iteration. The first is the colony before any."""
+
+    seq: int
+    entropy: float
+    graph: Graph
+    best: Best | None = None
+    mean: float | None = None
+    scores: tuple[float, ...] = ()
+
+
+class PageData(Record, frozen=True, kw_only=True):
+    head: int
+    n_nodes: int
+    arrows: Sequence[tuple[str, str, str]]
+    timeline: list[rows.Row]
+    chatter_left_out: int
+    facts: dict[str, list[tuple[int, object]]]
+    """For each fact, the commits that changed it and its new value."""
+    outcomes: list[Outcome]
+    briefings: dict[int, str]
+    ants: list[Story]
+    audit: list[rows.AuditEntry]
+    stop_checks: list[e.StopChecked]
+
+
+def build(
+    layout: Layout, last: State, commits: Iterable[Sequence[e.Event]], foreign: Iterable[e.Event]
+) -> PageData:
+    """`last` is the state after all the commits, and `foreign` is other writers' messages, oldest first."""
+    replay = _Replay(layout, last)
+    for commit in commits:
+        replay.take(commit)
+    timeline, left_out = replay.timeline(list(foreign))
+    return PageData(
+        head=last.seq,
+        n_nodes=len(last.space.nodes),
+        arrows=lifecycle.arrows(),
+        timeline=timeline,
+        chatter_left_out=left_out,
+        facts=replay.facts,
+        outcomes=replay.outcomes,
+        briefings=replay.briefings,
+        ants=sorted(replay.stories.by_name.values(), key=attrgetter("iteration")),
+        audit=replay.audit,
+        stop_checks=replay.stop_checks,
+    )
+
+
+class _Replay:
+    def __init__(self, layout: Layout, last: State) -> None:
+        counts, best_ant = views.ant_counts(last), last.best.trail.ant_id if last.best else None
+        self.stories = Stories(layout, limits.CHARACTERS.each(counts.expected + counts.rejected), best_ant)
+        self.facts: defaultdict[str, list[tuple[int, object]]] = defaultdict(list)
+        self.outcomes: list[Outcome] = []
+        self.briefings: dict[int, str] = {}
+        self.audit: list[rows.AuditEntry] = []
+        self.stop_checks: list[e.StopChecked] = []
+        self._state = State()
+        self._ring = Ring(len(last.space.nodes), limits.EDGES.each(len(last.closed)))
+        self._max_briefing = limits.CHARACTERS.each(last.iteration)
+        self._rows: list[rows.Row] = []
+        self._chatter: deque[tuple[e.Event, int]] = deque(maxlen=limits.CHATTER)
+
+    def take(self, commit: Sequence[e.Event]) -> None:
+        end = commit[-1].seq
+        for event in commit:
+            evolve(self._state, (event,))
+            if isinstance(event, rows.CHATTER_TYPES):
+                self._chatter.append((event, end))
+            else:
+                self._rows.append(rows.row(event, end))
+                self._record(event)
+        if self._state.changed_seq >= commit[0].seq:
+            for name, value in _facts(self._state).items():
+                if not self.facts[name] or self.facts[name][-1][1] != value:
+                    self.facts[name].append((end, value))
+
+    def _record(self, event: e.Event) -> None:
+        self.stories.take(self._state, event)
+        if isinstance(event, AUDIT_TYPES):
+            self.audit.append(rows.audit_entry(event))
+        if isinstance(event, e.IterationOpened):
+            first_ant = event.orders[0].ant_id
+            self.briefings[event.iteration] = limits.block(event.briefing, self._max_briefing, first_ant)
+        elif isinstance(event, e.StopChecked):
+            self.stop_checks.append(event)
+        elif isinstance(event, e.SessionStarted | e.IterationClosed):
+            self.outcomes.append(_outcome(self._state, event, self._ring.draw(self._state)))
+
+    def timeline(self, foreign: list[e.Event]) -> tuple[list[rows.Row], int]:
+        """The rows, and how many old ones were left out."""
+        chatter = (rows.row(event, end) for event, end in self._chatter)
+        logged = heapq.merge(self._rows, chatter, key=attrgetter("seq"))
+        others = (rows.row(event, 0) for event in foreign[-limits.CHATTER :])
+        merged, commit = list(heapq.merge(logged, others, key=attrgetter("at"))), self._rows[0].commit
+        for row in merged:  # Another writer's message is shown with the state that it found.
+            commit = row.commit = row.commit or commit
+        return merged, self._state.seq + len(foreign) - len(merged)
+
+
+def _facts(state: State) -> dict[str, object]:
+    return {
+        "run_id": limits.line(state.run_id),
+        "task": limits.line(state.task or state.config.ant_prompt.objective),
+        "state": state.phase,
+        "reason": "" if state.lifecycle == "active" else limits.line(state.phase_reason),
+        "health": state.health,
+        "iteration": state.iteration,
+        "max_iterations": state.max_iterations,
+        "tokens": state.tokens,
+    }
+
+
+def _outcome(state: State, event: e.SessionStarted | e.IterationClosed, graph: Graph) -> Outcome:
+    if isinstance(event, e.SessionStarted):
+        entropy = untouched_stats(state.space.n_edges, state.config.aco).entropy
+        return Outcome(seq=event.seq, entropy=entropy, graph=graph)
+    best = event.best
+    return Outcome(
+        seq=event.seq,
+        entropy=event.stats.entropy,
+        graph=graph,
+        best=Best(ant=best.ant_id, score=best.score, path=shown_path(state.space.names(best.path))),
+        mean=event.mean_score,
+        scores=tuple({trail.ant_id: round(trail.score, 4) for trail in event.trails}.values()),
+    )

@@ -1,0 +1,70 @@
+"""The part of the pheromone graph that is worth drawing: the best path, then the strongest edges."""
+
+import heapq
+from collections.abc import Iterable
+from itertools import chain, pairwise
+
+from swarm_es.domain.pheromone import edge_ends, edge_key
+from swarm_es.domain.records import Record
+from swarm_es.domain.state import State
+from swarm_es.projections.escaping import one_line
+from swarm_es.projections.view import limits
+
+
+class Graph(Record, frozen=True, kw_only=True):
+    seats: list[tuple[str, float | None] | None]
+    """Places round a ring: a node's name and, once it has been walked, its pheromone."""
+    edges: list[tuple[int, int, float]]
+    """Between seats."""
+    n_walked_edges: int
+    default: float
+
+
+class Ring:
+    """A node keeps its seat for as long as it is drawn, so that stepping does not shuffle the picture."""
+
+    def __init__(self, n_nodes: int, max_edges: int) -> None:
+        self._seats: list[int | None] = list(range(min(n_nodes, limits.NODES)))
+        self._max_edges = max_edges
+
+    def draw(self, state: State) -> Graph:
+        pheromone, best = state.pheromone, state.best.trail.path if state.best else ()
+        strongest = heapq.nlargest(self._max_edges, pheromone.edges, key=pheromone.edges.__getitem__)
+        keys = dict.fromkeys([*(edge_key(a, b) for a, b in pairwise(best)), *strongest])
+        if len(state.space.nodes) > len(self._seats):
+            self._reseat(chain([best[: len(self._seats)]], map(edge_ends, keys)))
+        seat_of = {node: seat for seat, node in enumerate(self._seats)}
+        edges = [
+            (seat_of[a], seat_of[b], _rounded(pheromone.edges[key]))
+            for key, (a, b) in zip(keys, map(edge_ends, keys), strict=True)
+            if a in seat_of and b in seat_of and key in pheromone.edges
+        ]
+        return Graph(
+            seats=[None if node is None else _seat(state, node) for node in self._seats],
+            edges=edges[: self._max_edges],
+            n_walked_edges=len(pheromone.edges),
+            default=pheromone.default,
+        )
+
+    def _reseat(self, groups: Iterable[tuple[int, ...]]) -> None:
+        """Takes each group of nodes whole, while there is room."""
+        wanted: dict[int, None] = {}
+        for group in groups:
+            if len(wanted.keys() | set(group)) <= len(self._seats):
+                wanted |= dict.fromkeys(group)
+        newcomers = [node for node in wanted if node not in self._seats]
+        self._seats = [node if node in wanted else None for node in self._seats]
+        # Neighbours would hide the edge between them, so newcomers are dealt round the ring in strides.
+        order = sorted(range(len(self._seats)), key=lambda seat: seat % 7)
+        free = [seat for seat in order if self._seats[seat] is None]
+        for seat, node in zip(free, newcomers, strict=False):
+            self._seats[seat] = node
+
+
+def _seat(state: State, node: int) -> tuple[str, float | None]:
+    tau = state.pheromone.nodes.get(node)
+    return one_line(state.space.nodes[node]), None if tau is None else _rounded(tau)
+
+
+def _rounded(tau: float) -> float:
+    return float(f"{tau:.5g}")

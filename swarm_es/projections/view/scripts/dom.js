@@ -1,0 +1,56 @@
+// Making elements and writing figures. A string given as a child always becomes a text node.
+
+const byId = (id) => document.getElementById(id);
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const tooltip = (text) => svg("title", {}, text);
+const show = (id, ...children) => byId(id).replaceChildren(...children.filter(Boolean));
+
+/** class="..." from the names whose value is true. */
+const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
+
+/** Wraps `draw` so that it runs only when an argument has changed: most steps leave most panels alone. */
+function whenChanged(draw) {
+  let last = null;
+  return (...values) => {
+    if (last?.every((value, index) => value === values[index])) return;
+    last = values;
+    draw(...values);
+  };
+}
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+const count = (number) => number.toLocaleString("en-US");
+const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+const score = (value) => value.toFixed(4);
+const figure = (value) => String(Number(value.toPrecision(4)));
+const dateAndTime = (at) => new Date(at).toISOString().replace("T", " ").replace("Z", "");
+const timeOfDay = (at) => dateAndTime(at).slice(-12, -4);
+
+function duration(milliseconds) {
+  const units = [[86400000, "d"], [3600000, "h"], [60000, "min"], [1000, "s"]];
+  const [size, unit] = units.find(([size]) => milliseconds >= size) ?? [1, "ms"];
+  return `${Number((milliseconds / size).toPrecision(3))} ${unit}`;
+}
+
+/** About `wanted` round numbers that span `low` to `high`, and how many decimals they need. */
+function roundNumbers(low, high, wanted) {
+  const rough = Math.max((high - low || Math.abs(high) || 1) / wanted, 1e-7);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((factor) => factor * power >= rough) * power;
+  const first = Math.floor(low / step);
+  const length = Math.max(Math.ceil(high / step) - first, 1) + 1;
+  const values = Array.from({ length }, (_, index) => (first + index) * step);
+  return { values, decimals: Math.max(0, -Math.floor(Math.log10(step) + 1e-9)) };
+}
+
+const pathChips = (path) => path.map((name) => html("span", { class: "node" }, name));
+const seqLink = (seq) => html("button", { class: "link", "data-seq": seq }, String(seq));

@@ -1,0 +1,46 @@
+// The headline figures, and the slider with its marks.
+
+function drawHeader(now) {
+  const { row, outcome } = now;
+  document.title = `${now.run_id} · swarm-es`;
+  show("run-id", now.run_id);
+  show("task", now.task || "A session with no task");
+  show("state", badge(now.state));
+  show("iteration", `${count(now.iteration)} of ${count(now.max_iterations)}`);
+  show("best-score", outcome.best ? score(outcome.best.score) : "none");
+  show("tokens", count(now.tokens));
+  show(
+    "now",
+    html("time", {}, dateAndTime(row.at)),
+    html("b", { class: classes({ trouble: row.trouble }) }, row.type),
+    html("span", { title: row.text }, row.text),
+    row.seq !== now.seq && html("i", {}, `panels as of event ${now.seq}`),
+  );
+  byId("task").title = now.task;
+  byId("seq").value = row.seq || "";
+  byId("slider").value = row.index;
+  byId("slider").setAttribute("aria-valuetext", `${row.seq || "message"}: ${row.text}`);
+  byId("slider").style.setProperty("--done", alongSlider(row));
+  drawMarks(byId("marks").clientWidth);
+}
+
+const alongSlider = (row) => row.index / Math.max(rows.length - 1, 1);
+
+const drawMarks = whenChanged((width) => {
+  const last = iterations.length - 1;
+  const numbered = roundNumbers(0, last, clamp(width / 60, 1, last || 1)).values.filter((n) => n > 0 && n <= last);
+  const ticks = numbered.flatMap((iteration) => {
+    const x = alongSlider(rowOf(iterations[iteration].seq)) * width;
+    return [svg("line", { x1: x, x2: x, y1: 2, y2: 18 }), svg("text", { x: x - 4, y: 11 }, String(iteration))];
+  });
+  const places = new Set(troubleRows.map((row) => Math.round(alongSlider(row) * width)));
+  show("marks", ...ticks, svg("path", { d: [...places].map((x) => `M${x} 27l4 7h-8z`).join("") }));
+});
+
+function setUpHeader() {
+  byId("slider").max = rows.length - 1;
+  byId("seq").max = data.head;
+  show("head", count(data.head));
+  show("next-trouble", troubleRows.length ? `▲ Next trouble (${count(troubleRows.length)})` : "No trouble");
+  byId("next-trouble").disabled = !troubleRows.length;
+}
