@@ -121,9 +121,14 @@ def test_comments_are_silent_and_other_keys_are_kept_with_a_warning(tmp_path):
     assert read(tmp_path / "work/team/swarm-config.json") == document
 
 
-def test_a_dry_run_writes_nothing(tmp_path):
+def test_a_dry_run_writes_nothing(tmp_path, clock):
     assert Session(tmp_path / "run").init(config(), dry_run=True).max_ants == 10
     assert not (tmp_path / "run").exists()
+    clock.advance(days=-2)
+    before = contents(start(tmp_path / "stale", clock=clock).folder)
+    with pytest.raises(ChoiceNeeded):
+        Session(tmp_path / "stale").init(dry_run=True)
+    assert contents(tmp_path / "stale/work/team") == before
 
 
 def test_a_typed_config_and_the_older_place_of_max_iterations(tmp_path):

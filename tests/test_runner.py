@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import sys
 
@@ -39,6 +40,8 @@ def test_after_kill_9_no_finished_or_running_ant_starts_again(tmp_path):
         "to_start",
         "to_start",
     ]
+
+    assert swarm.session.status().next.endswith("run --ant CMD")
 
     again = swarm.launch()
     swarm.wait_for(starts=5, done=3)
@@ -205,6 +208,13 @@ def test_a_scorer_that_fails_twice_loses_no_result(tmp_path):
     assert "85" in swarm.run("--scorer", swarm.worker, code=1)["message"]
     assert swarm.run("--scorer", swarm.worker)["best"]["score"] == 0.6
     assert swarm.counts() == once_each(2) | {"scorer": 3}
+
+
+def test_an_analysts_error_message_is_not_its_report(tmp_path):
+    swarm = Swarm(tmp_path, ants=2)
+    complain = shlex.join([sys.executable, "-c", "print('Not logged in'); exit(1)"])
+    with open(swarm.run("--analyst", complain)["findings_path"], encoding="utf-8") as report:
+        assert report.read().startswith("# Swarm report")
 
 
 def test_without_a_locator_the_same_command_finds_the_same_session(tmp_path):

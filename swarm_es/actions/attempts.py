@@ -54,8 +54,12 @@ def take_up(tx: Transaction) -> dict[str, Submission]:
 
 def settle(tx: Transaction, attempt: AttemptStarted, outcome: Outcome) -> AttemptEnded:
     """A usable answer counts however the process ended: it is paid for."""
-    deliver = {"ant": deliver_result, "scorer": _deliver_scores, "analyst": _deliver_analysis}
-    problem = deliver[role_of(attempt.worker)](tx, attempt.worker, outcome.answer)
+    role = role_of(attempt.worker)
+    if role == "analyst":
+        # Any text is a report, so what a failing analyst printed cannot be told from its error message.
+        problem = _deliver_analysis(tx, attempt.worker, None if outcome.error else outcome.answer)
+    else:
+        problem = (deliver_result if role == "ant" else _deliver_scores)(tx, attempt.worker, outcome.answer)
     ending: Ending = "failed"
     if outcome.quota or not problem or outcome.lost:
         ending = "quota" if outcome.quota else "lost" if problem else "done"
@@ -123,10 +127,11 @@ def _deliver_scores(tx: Transaction, worker: str, answer: Any) -> str | None:
 
 
 def _deliver_analysis(tx: Transaction, worker: str, answer: Any) -> str | None:
-    path = output_path(tx.layout, worker)
-    if (files.read(path) or b"").strip():
+    from swarm_es.actions import finish
+
+    if finish.has_analysis(tx):
         return None
     if not (isinstance(answer, str) and answer.strip()):
         return "it wrote and printed no report"
-    files.replace(path, [documents.text(answer).encode()], durable=True)
+    files.replace(output_path(tx.layout, worker), [documents.text(answer).encode()], durable=True)
     return None

@@ -11,7 +11,7 @@ from swarm_es.actions.transaction import Transaction
 from swarm_es.domain.replies import Cleaned
 from swarm_es.projections import writer
 from swarm_es.store import archive, files, platform
-from swarm_es.store.layout import LOG, SESSION_FILE, Layout
+from swarm_es.store.layout import LOG, Layout
 
 # Folder by folder, deepest first: the names that are ours. A number in brackets must be an iteration.
 _OWN = {
@@ -46,12 +46,16 @@ def cleanup(journal: Journal, actor: str, reason: str, confirm: str | None) -> C
         writer.keep_meta_in_step(layout, tx.state)
         names = list(own_files(layout, tx.state.iteration))
         if not os.path.exists(layout.archive):
+            _sync_folders(layout)
             archive.pack(layout.archive, layout.session, dict.fromkeys([*names, LOG]))
         for folder in (os.path.dirname(layout.archive), os.path.dirname(layout.session)):
             platform.sync_folder(folder)  # If this is a repeat, the first try may have died before these.
         removed = archive.unchanged_since_packed(layout.archive, layout.session, names)
-        for name in sorted(removed, key=lambda name: (name == LOG, name == SESSION_FILE)):
-            files.remove(layout.path(name))
+        # The log goes last, and only once the rest is gone for good: while it is there, a repeat finishes the job.
+        for batch in ([name for name in removed if name != LOG], [name for name in removed if name == LOG]):
+            for name in batch:
+                files.remove(layout.path(name))
+            _sync_folders(layout)
     _remove_empty_folders(layout)
     return Cleaned(archive=layout.archive, removed=tuple(removed))
 
@@ -66,6 +70,11 @@ def own_files(layout: Layout, iterations: int) -> Iterator[str]:
                 path = layout.path(entry)
                 if os.path.isfile(path) and not os.path.islink(path) and not layout.behind_link(entry):
                     yield entry
+
+
+def _sync_folders(layout: Layout) -> None:
+    for folder in filter(os.path.isdir, map(layout.path, _OWN)):
+        platform.sync_folder(folder)
 
 
 def _remove_empty_folders(layout: Layout) -> None:

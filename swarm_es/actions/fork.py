@@ -5,6 +5,7 @@ import os
 from msgspec.structs import replace
 
 from swarm_es.actions import config_edits, lifecycle, replay, start
+from swarm_es.actions.draft import Draft
 from swarm_es.actions.history import History
 from swarm_es.actions.integrity import restore_messages
 from swarm_es.actions.journal import Journal
@@ -42,15 +43,15 @@ def fork(
     start.refuse_remains(child)
     if not start.has_log(layout):
         start.refuse_results_in_the_way(layout)
-    with start.creating(child, actor) as tx:
+    with start.creating(Draft, child, actor) as tx:
         start.refuse_occupied(tx)
         start.place_config(layout, given)
         tx.start_from(state, history.head)
         tx.emit(forked)
         tx.emit(replace(change, max_iterations=max(change.max_iterations, state.iteration)))
         lifecycle.record_stop(tx)
+        restore_messages(child, history)
         tx.install(history.log.chunks(0, history.head.offset))
-        restore_messages(child)
         return Forked(
             session=layout.session,
             run_dir=layout.run_dir,

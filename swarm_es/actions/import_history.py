@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from swarm_es.actions import collect, dispatch
 from swarm_es.actions.close import closing_event
-from swarm_es.actions.transaction import Transaction
+from swarm_es.actions.draft import Draft
 from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import (
@@ -32,7 +32,7 @@ _SOURCES: dict[str, Source] = {source: source for source in get_args(Source)}
 class Retelling:
     """Each iteration is its own commits, so that a replay or a fork can stop at any of them."""
 
-    def __init__(self, tx: Transaction, source: Layout) -> None:
+    def __init__(self, tx: Draft, source: Layout) -> None:
         self.notes: list[str] = []
         self.reproduced = 0
         self._tx, self._source = tx, source

@@ -4,8 +4,9 @@ import os
 from typing import Any
 
 from swarm_es.actions import lifecycle, start
+from swarm_es.actions.draft import Draft
 from swarm_es.actions.import_history import Retelling
-from swarm_es.actions.journal import Journal, has_files_without_log, named_head
+from swarm_es.actions.journal import Journal, has_files_without_log, session_files_head
 from swarm_es.actions.settings import ConfigFile
 from swarm_es.actions.status import status
 from swarm_es.actions.transaction import Transaction
@@ -13,16 +14,20 @@ from swarm_es.domain import advice, documents
 from swarm_es.domain.config import MAX_ITERATIONS, MAX_NODES
 from swarm_es.domain.debug_replies import Imported
 from swarm_es.domain.errors import InvalidInput, Refused
-from swarm_es.domain.events import FORMAT, ReportWritten, SessionEdited, SessionImported, SessionStarted
+from swarm_es.domain.events import (
+    FORMAT,
+    LogRepaired,
+    ReportWritten,
+    SessionEdited,
+    SessionImported,
+    SessionStarted,
+)
 from swarm_es.domain.health import SESSION_STATUSES
 from swarm_es.domain.records import SKILL, Phase
-from swarm_es.domain.state import State
 from swarm_es.evidence import old_session, world
-from swarm_es.evidence.sources import read_source
 from swarm_es.projections import markdown_report, wisdom
 from swarm_es.projections.render import DERIVED_KEYS
 from swarm_es.store import archive, files
-from swarm_es.store.chain import START
 from swarm_es.store.layout import ANALYSIS, CONFIG, MESSAGES, SESSION_FILE, Layout
 
 _AGAIN = ("import", "DIR")
@@ -41,14 +46,16 @@ def import_session(journal: Journal, source: Layout, actor: str) -> Imported:
     started = _first_event(journal, source, given, described, notes)
     old_session.read_trails(source)  # Refuse what cannot be read before anything is touched.
     originals = _archive_originals(journal) if in_place else None
-    with start.creating(journal, actor) as tx:
+    with start.creating(Draft, journal, actor) as tx:
         start.refuse_occupied(tx)
-        tx.start_from(State(), START)
         tx.emit(started)
         tx.end_commit()
         retelling = Retelling(tx, source)
         retelling.tell()
         notes += retelling.notes
+        if originals and (head := session_files_head(layout)):
+            kept_as = documents.text(originals)
+            tx.emit(LogRepaired(damage="the log was gone", lines_lost=0, kept_as=kept_as, lost_head=head))
         _conclude(tx, source, described, notes)
         if not in_place:
             start.place_config(layout, given)
@@ -74,7 +81,7 @@ def _check_source(journal: Journal, source: Layout, in_place: bool) -> None:
         raise InvalidInput(
             "no_session", f"There is no session to import in {source.session}.", "swarm-es list"
         )
-    if in_place and not named_head(read_source(source.session_file, SESSION_FILE)):
+    if in_place and not session_files_head(source):
         found = status(Journal(source, None, journal.clock, journal.broker)).evidence.findings
         if busy := [
             f"{one.item}: {one.detail}" for one in found if one.kind == "live" or one.may_hide_workers
@@ -157,8 +164,6 @@ def _archive_originals(journal: Journal) -> str:
     layout = journal.layout
     path = f"{layout.archive.removesuffix('.zip')}-before-import-{os.urandom(3).hex()}.zip"
     archive.pack(path, layout.session, own_files(layout, iterations=MAX_ITERATIONS))
-    if named_head(read_source(layout.session_file, SESSION_FILE)):
-        files.remove(layout.session_file)  # It speaks of a log that is gone, and would condemn the new one.
     return path
 
 

@@ -1,12 +1,12 @@
 """`verify` and `rebuild`."""
 
+from swarm_es.actions.history import History
 from swarm_es.actions.journal import Journal
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain.config_check import to_document
 from swarm_es.domain.errors import InvalidInput, RuntimeFailure
 from swarm_es.domain.events import DisputeChanged, MessageSent
 from swarm_es.domain.replies import Verified, Written
-from swarm_es.projections import writer
 from swarm_es.projections.message_file import lines_backward, log_seq_of
 from swarm_es.projections.render import as_json
 from swarm_es.store import files
@@ -41,13 +41,12 @@ def rebuild(journal: Journal, actor: str) -> Written:
             lifecycle.record_health(tx)
         journal.projected_seq = 0
         written = tx.commit(strict=True)
-        writer.remove_surplus(layout, state)
         if files.stamp(layout.path(CONFIG)) is None:
             files.replace(
                 layout.path(CONFIG), [as_json(to_document(state.config, state.settings.unknown_keys))]
             )
             written.append(CONFIG)
-        if restore_messages(journal):
+        if restore_messages(journal, journal.history()):
             written.append(MESSAGES)
         if state.report_seq:
             written += report.write_files(layout, journal.history(), state.report_seq, only_missing=True)
@@ -55,12 +54,12 @@ def rebuild(journal: Journal, actor: str) -> Written:
     return Written(command="rebuild", folder=layout.session, written=tuple(written), skipped=skipped)
 
 
-def restore_messages(journal: Journal) -> bool:
+def restore_messages(journal: Journal, history: History) -> bool:
     """Appends those of our messages that the shared file lacks."""
     present = set(map(log_seq_of, lines_backward(journal.layout.messages)))
     journal.messages.highest_id()
     restored = False
-    for sent in journal.history().of_type(MessageSent):
+    for sent in history.of_type(MessageSent):
         if sent.seq not in present:
             journal.messages.append(sent)
             restored = True

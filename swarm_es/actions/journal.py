@@ -147,7 +147,10 @@ class Journal:
 
     def read_session_file(self) -> None:
         self.session_file = read_source(self.layout.session_file, SESSION_FILE)
-        if head := named_head(self.session_file):
+        head = named_head(self.session_file)
+        if head and head.hash in self.state.lost_heads:
+            self.session_file = Source(item=SESSION_FILE)
+        elif head and self.reader.size:  # An empty log is no log: see `why_no_log`.
             end = self.head if head.seq == self.head.seq else self.reader.end_of_commit(head.seq)
             if end is None or end.hash.decode() != head.hash:
                 problem = (
@@ -175,7 +178,7 @@ class Journal:
         layout = self.layout
         if os.path.exists(layout.archive):
             return archived(layout)
-        if named_head(read_source(layout.session_file, SESSION_FILE)):
+        if session_files_head(layout):
             message = (
                 f"The log {layout.log} is gone or empty, but {SESSION_FILE} was made from one. "
                 "Restore it, or let import make a new one from the projections."
@@ -196,6 +199,11 @@ def has_files_without_log(layout: Layout) -> bool:
     """More than the folders, the config and role-binding.json, which a coordinator makes before `init`."""
     names = (SESSION_FILE, "task-space.json", "best.json", "pheromone/current.json", "pheromone/init.json")
     return any(os.path.lexists(layout.path(name)) for name in (*names, "trails/1.jsonl"))
+
+
+def session_files_head(layout: Layout) -> str | None:
+    head = named_head(read_source(layout.session_file, SESSION_FILE))
+    return head.hash if head else None
 
 
 def named_head(session_file: Source) -> Head | None:

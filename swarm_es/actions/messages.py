@@ -5,8 +5,7 @@ from copy import deepcopy
 from itertools import islice
 from typing import Any
 
-import msgspec
-
+from swarm_es.actions import codec
 from swarm_es.actions.journal import Journal
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain import documents
@@ -17,21 +16,23 @@ from swarm_es.domain.replies import BusReport, Message, Messages
 from swarm_es.evidence.messages import foreign_message
 from swarm_es.projections.message_file import lines_backward, log_seq_of, message_id
 
+_TEXTS = (str,) * 4
+
 
 def send(
     journal: Journal, sender: str, summary: str, to: str, kind: str, data: Mapping[str, Any] | None
 ) -> Message:
     try:
+        if not (all(map(isinstance, (sender, summary, to, kind), _TEXTS)) and sender and to and kind):
+            raise documents.Unusable(
+                "needs text for from, to, type and summary, and only summary may be empty"
+            )
         plain = None if data is None else documents.as_object(documents.storable(data))
-        sender, summary, to, kind = map(documents.text, (sender, summary, to, kind))
-        documents.check_size(len(msgspec.json.encode((sender, summary, to, kind, plain))))
-        if not (sender and to and kind):
-            raise documents.Unusable("needs a sender, a recipient and a type")
-    except (documents.Unusable, AttributeError) as error:
-        problem = (
-            error if isinstance(error, documents.Unusable) else "needs text for from, to, type and summary"
-        )
-        raise InvalidInput("invalid_message", f"The message {problem}.", ("msg", "--help")) from None
+        if not (sender + summary + to + kind).isascii():
+            sender, summary, to, kind = map(documents.text, (sender, summary, to, kind))
+        documents.check_size(len(codec.encode((sender, summary, to, kind, plain))))
+    except documents.Unusable as error:
+        raise InvalidInput("invalid_message", f"The message {error}.", ("msg", "--help")) from None
     with Transaction(journal, sender) as tx:
         sent = stage(tx, sender, summary, to, kind, plain)
         tx.revive()
@@ -70,9 +71,8 @@ def recent(journal: Journal, last: int, **wanted: str | None) -> Messages:
     ours = list(islice(filter(matches, everything), last))
     oldest = ours[-1].seq if len(ours) == last else None
     theirs = islice(filter(matches, foreign_messages(journal, after_seq=oldest or 0)), last)
-    found = sorted([*reversed(ours), *reversed(list(theirs))], key=lambda message: message.ts or EPOCH)[
-        -last:
-    ]
+    merged = sorted([*ours, *theirs], key=lambda message: message.ts or EPOCH, reverse=True)
+    found = merged[:last][::-1]
     return Messages(count=len(found), messages=tuple(found))
 
 

@@ -3,29 +3,29 @@
 import re
 from collections import Counter
 from hashlib import sha256
+from typing import Self
 
 from swarm_es.actions import codec
+from swarm_es.actions.draft import Draft
 from swarm_es.actions.history import fold
-from swarm_es.actions.journal import Journal
-from swarm_es.actions.transaction import Transaction
+from swarm_es.actions.journal import Journal, session_files_head
 from swarm_es.domain import documents
 from swarm_es.domain.debug_replies import Repaired
 from swarm_es.domain.errors import ChoiceNeeded, Refused
 from swarm_es.domain.events import LogRepaired
-from swarm_es.projections import writer
-from swarm_es.store import files
+from swarm_es.store import files, platform
 from swarm_es.store.chain import START, LogDamaged, Position
 from swarm_es.store.reader import Reader
 
 _TYPE = re.compile(rb'\{"type":"([\w.]+)"')
 
 
-class _Salvage(Transaction):
+class _Salvage(Draft):
     """A transaction on the good prefix of a log that an ordinary one would refuse to open."""
 
-    def __enter__(self) -> "_Salvage":
+    def __enter__(self) -> Self:
         self.journal.lock(write=True)
-        self.layout, self.now, self._synced = self.journal.layout, self.journal.clock(), True
+        self.layout, self.now = self.journal.layout, self.journal.clock()
         return self
 
 
@@ -37,6 +37,7 @@ def repair(journal: Journal, actor: str, confirm: str | None) -> Repaired:
         damage = _fold_good_prefix(journal)
         good = journal.head
         if damage is None:
+            platform.sync_folder(tx.layout.path(".msg"))  # This may repeat a repair whose last sync failed.
             return Repaired(damage=None, events_kept=good.seq)
         if not good.seq:
             message = (
@@ -50,12 +51,16 @@ def repair(journal: Journal, actor: str, confirm: str | None) -> Repaired:
         )
         kept_as = f".msg/damaged-{damage.line}-{mark[:8]}.jsonl"
         files.replace(tx.layout.path(kept_as), log.chunks(0, log.size), durable=True)
-        # It names a head that is about to go. Left by a crash, it would make the repaired log look cut short.
-        files.remove(tx.layout.session_file)
         tx.start_from(journal.state, good)
-        tx.emit(LogRepaired(damage=str(damage), lines_lost=lost.total(), kept_as=kept_as))
+        tx.emit(
+            LogRepaired(
+                damage=str(damage),
+                lines_lost=lost.total(),
+                kept_as=kept_as,
+                lost_head=session_files_head(tx.layout),
+            )
+        )
         tx.install(log.chunks(0, good.offset))
-        writer.remove_surplus(tx.layout, tx.state)
         kept_at = tx.layout.path(kept_as)
         return Repaired(damage=str(damage), events_kept=good.seq, lines_lost=lost.total(), kept_as=kept_at)
 

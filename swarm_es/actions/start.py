@@ -5,8 +5,10 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from typing import TypeVar
 
 from swarm_es.actions import lifecycle, messages
+from swarm_es.actions.draft import Draft
 from swarm_es.actions.journal import Journal, archived, has_files_without_log
 from swarm_es.actions.settings import ConfigFile, ConfigSource
 from swarm_es.actions.transaction import Transaction
@@ -28,6 +30,7 @@ from swarm_es.skill import ROLES, SKILL_FOLDER, role_file
 from swarm_es.store import files, platform
 from swarm_es.store.layout import CONFIG, Layout, StrPath
 
+T = TypeVar("T", bound=Transaction)
 _EVENTS_OF_INIT = 2
 _AGAIN = ("init", "--config", "FILE", "--dry-run")
 
@@ -148,7 +151,7 @@ def refuse_results_in_the_way(layout: Layout) -> None:
 
 def _create(journal: Journal, given: ConfigFile, started: SessionStarted, actor: str) -> None:
     layout = journal.layout
-    with creating(journal, actor) as tx:
+    with creating(Transaction, journal, actor) as tx:
         if tx.state.seq and not _is_repeat(tx, given, started.task):
             raise _conflict(tx)
         if not tx.state.seq:
@@ -160,11 +163,14 @@ def _create(journal: Journal, given: ConfigFile, started: SessionStarted, actor:
 
 
 @contextlib.contextmanager
-def creating(journal: Journal, actor: str) -> Iterator[Transaction]:
+def creating(kind: type[T], journal: Journal, actor: str) -> Iterator[T]:
     """A transaction on a log that may not exist yet. Its lock is what makes creating a session exclusive."""
     folder = journal.layout.path(".msg")
     files.make_folder(folder, durable=True)
-    with Transaction(journal, actor, create=True, audited=True) as tx:
+    with kind(journal, actor, create=True, audited=True) as tx:
+        if not journal.log.size and os.path.exists(journal.layout.archive):  # A cleanup has just finished.
+            files.remove(journal.layout.log)
+            raise archived(journal.layout)
         # The log is only as durable as each name on the way to it, and someone else may have made those.
         for _ in range(5 if journal.layout.run_dir else 3):
             with contextlib.suppress(PermissionError):
@@ -196,7 +202,7 @@ def _meet_existing(
     journal: Journal, config: ConfigSource | None, task: str, actor: str, dry_run: bool
 ) -> Started | None:
     """None if the log holds no commit: an earlier `init` died while writing it."""
-    with creating(journal, actor) as tx:
+    with creating(Draft if dry_run else Transaction, journal, actor) as tx:
         if not tx.state.seq:
             return None
         given = None
@@ -204,8 +210,9 @@ def _meet_existing(
             given = ConfigFile(journal.layout.path(CONFIG) if config is None else config, _AGAIN)
         if given is None or not _is_repeat(tx, given, task):
             raise _conflict(tx)
-        journal.projected_seq = 0
-        tx.commit(strict=True)
+        if not dry_run:
+            journal.projected_seq = 0
+            tx.commit(strict=True)
         state = tx.state
         return _reply(tx.layout, state.space, state.settings, state.run_id, given.check.warnings, dry_run)
 

@@ -1,9 +1,7 @@
 """The one way through: lock, catch up, observe, decide, append and sync, project, unlock."""
 
-from collections.abc import Iterable
-from itertools import chain
 from types import TracebackType
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from msgspec.structs import force_setattr
 
@@ -15,7 +13,6 @@ from swarm_es.domain.errors import SwarmError
 from swarm_es.domain.events import Event, IterationClosed, MessageSent
 from swarm_es.domain.evolve import evolve
 from swarm_es.domain.health import Assessment, assess
-from swarm_es.domain.state import State
 from swarm_es.domain.workers import Liveness
 from swarm_es.evidence import world
 from swarm_es.projections import wisdom, writer
@@ -34,8 +31,6 @@ class Transaction:
     """
 
     may_be_archived = False
-    _replacing = False
-    _end: Position
 
     def __init__(
         self,
@@ -52,10 +47,9 @@ class Transaction:
         self._whole_chain, self._audited, self._create = whole_chain, audited, create
         self._records: list[bytes] = []
         self._events: list[Event] = []
-        self._sealed: list[bytes] = []
         self._synced = False
 
-    def __enter__(self) -> "Transaction":
+    def __enter__(self) -> Self:
         journal = self.journal
         journal.acquire(write=True, whole_chain=self._whole_chain, create=self._create)
         try:
@@ -74,7 +68,7 @@ class Transaction:
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         try:
-            if error is not None and (self._replacing or not isinstance(error, SwarmError)):
+            if error is not None and not isinstance(error, SwarmError):
                 self.journal.forget()
             elif self._events or not self._synced:
                 self.commit()
@@ -119,38 +113,21 @@ class Transaction:
             raise
         return self._after_commit(end, strict)
 
-    def end_commit(self) -> None:
-        """Closes one of the several commits that `install` will write together."""
-        data, self._end = seal(self._records, self._end)
-        self._sealed.append(data)
-        self._records = []
-
-    def start_from(self, state: State, position: Position) -> None:
-        """Begins a log that will replace this one, and goes on from `position`. `install` ends it."""
-        self.journal.state = self.state = state
-        self._end, self._replacing = position, True
-
-    def install(self, prefix: Iterable[bytes] = ()) -> None:
-        """Commits by replacing the whole log with `prefix` and all that was staged."""
-        self.end_commit()
-        self.journal.log.replace(chain(prefix, self._sealed))
-        self.journal.projected_seq = 0
-        self._after_commit(self._end, strict=True)
-
     def _after_commit(self, end: Position, strict: bool) -> list[str]:
         journal, events = self.journal, self._events
-        journal.head, self._records, self._events, self._synced = end, [], [], True
+        journal.head, self._synced = end, True
+        self._records, self._events = [], []
         if log := diagnostics.logger():
             for event in events:
                 log.info(event.type, run_id=self.state.run_id, seq=event.seq, actor=event.actor)
         written = []
         try:
-            if (journal.projected_seq or 0) < self.state.changed_seq and self.state.phase != "archived":
-                written = self._project(events)
             for event in events:
                 if type(event) is MessageSent:
                     journal.messages.append(event)
             if self.state.phase != "archived":
+                if (journal.projected_seq or 0) < self.state.changed_seq:
+                    written = self._project(events)
                 journal.save_snapshot_if_due()
         except OSError as error:
             # The commit stands. Failing now would invite a retry that does the work twice.
@@ -163,13 +140,14 @@ class Transaction:
     def _project(self, events: list[Event]) -> list[str]:
         journal, layout, state = self.journal, self.layout, self.state
         history, since = journal.history(), journal.projected_seq or 0
-        in_this_commit = bool(events) and not self._replacing and state.changed_seq >= events[0].seq
+        in_this_commit = bool(events) and state.changed_seq >= events[0].seq
         head = to_head(journal.head if in_this_commit else history.commit_of(state.changed_seq))
         if not since:
             for folder in FOLDERS:
                 files.make_folder(layout.path(folder))
             files.make_folder(layout.outputs)
             wisdom.create(layout)
+            writer.remove_surplus(layout, state)
         wisdom.note_events(layout, events)
         writer.keep_meta_in_step(layout, state)
         projections = writer.changed_since(state, head, since, lambda: history.of_type(IterationClosed))

@@ -1,5 +1,6 @@
 """The command line: parse, call, print."""
 
+import gc
 import importlib
 import os
 import sys
@@ -104,4 +105,5 @@ def main() -> NoReturn:
         code = invocation.fail(RuntimeFailure("interrupted", "Interrupted. The command is safe to repeat."))
     except EXPECTED as error:
         code = invocation.fail(explain(error, None))
+    gc.freeze()  # Spares the interpreter a last collection, a tenth of a quick command.
     sys.exit(code if isinstance(code, int) else 0)

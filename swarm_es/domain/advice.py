@@ -24,9 +24,11 @@ def next_step(state: State, found: Assessment) -> Words:
         return _with_reason("fail")
     if found.has_other_runner:
         return ("log", "--follow")
-    if found.health == "stale_candidate" or state.phase != "active":
+    if found.health == "stale_candidate" or state.phase == "stale_candidate":
         return ("resume",)
-    return ("next",)
+    if state.driven_by_runner:  # Its command line is not on record: it may hold a secret.
+        return ("run", "--ant", "CMD")
+    return ("next",) if state.phase == "active" else ("resume",)
 
 
 def _mend(state: State, found: Assessment) -> Words:
@@ -79,6 +81,8 @@ def _way_out(case: Case, guard: str, command: Words, again: Words) -> Words:
             return _with_reason("abandon" if state.phase == "stale_candidate" else "fail")
         if case.request.action in ("resume", "dispatch", "extend") and state.is_terminal:
             return ("extend", "1") if state.phase == "completed" and not found.run_is_terminal else FORK
+        if state.phase == "paused":
+            return ("resume",)
     ways = {
         "confirmed": again,
         "has_reason": _with_reason(*command),

@@ -92,6 +92,8 @@ class LogRepaired(Event, frozen=True, kw_only=True, tag="log.repaired"):
     damage: str
     lines_lost: int
     kept_as: str
+    lost_head: str | None
+    """The hash that team-session.json named. Until that file is rebuilt, it must not condemn the new log."""
 
 
 class IterationOpened(Event, frozen=True, kw_only=True, tag="iteration.opened"):

@@ -83,7 +83,11 @@ def _config_changed(state: State, event: e.ConfigChanged) -> None:
 def _opened(state: State, event: e.IterationOpened) -> None:
     ants = {orders.ant_id: Ant(orders=orders) for orders in event.orders}
     state.round = OpenRound(
-        iteration=event.iteration, opened_seq=event.seq, briefing=event.briefing, ants=ants
+        iteration=event.iteration,
+        opened_seq=event.seq,
+        briefing=event.briefing,
+        feedback=state.feedback,
+        ants=ants,
     )
     state.workers = {name: worker for name, worker in state.workers.items() if worker.running}
     state.stop, state.analysis_requested = None, False
@@ -91,6 +95,7 @@ def _opened(state: State, event: e.IterationOpened) -> None:
 
 def _leased(state: State, event: e.AntsLeased) -> None:
     lease = Lease(holder=event.actor, until=event.until, unclaimed=event.respawn) if event.until else None
+    state.driven_by_runner &= event.respawn
     for name in event.ants:
         state.ants[name].lease, state.ants[name].rejected = lease, False
         if name in state.workers:
@@ -107,6 +112,7 @@ def _heartbeat(state: State, event: e.Heartbeat) -> None:
 
 
 def _attempt_started(state: State, event: e.AttemptStarted) -> None:
+    state.driven_by_runner = True
     worker = state.workers.setdefault(event.worker, Worker())
     worker.attempts, worker.running, worker.claimed_tokens = event.number, event, 0
 
@@ -143,7 +149,7 @@ def _rejected(state: State, event: e.ResultRejected) -> None:
     state.rejected_digests.add(event.digest)
     state.n_rejected += 1
     _claim_tokens(state, event.ant_id, event.tokens)
-    if state.round and event.ant_id not in state.missing:
+    if state.round and (event.ant_id is None or event.ant_id in state.ants):
         state.round.rejections.append(Rejection(file=event.file, ant=event.ant_id, reason=event.reason))
         if ant := state.ants.get(event.ant_id or ""):
             ant.lease, ant.rejected = None, True
@@ -247,8 +253,8 @@ def _mailbox_read(state: State, event: e.MailboxRead) -> None:
     state.bus.read[event.role] = state.bus.addressed_to(event.role)
 
 
-def _nothing(state: State, event: e.Event) -> None:
-    pass
+def _repaired(state: State, event: e.LogRepaired) -> None:
+    state.lost_heads += (event.lost_head,)
 
 
 # Event: (its fold, whether it counts as activity, whether projections can show it). Looking is not activity.
@@ -259,7 +265,7 @@ _FOLDS: dict[type[e.Event], tuple[Callable[[State, Any], None], bool, bool]] = {
     e.SessionEdited: (_edited, False, True),
     e.DisputeChanged: (_disputed, False, True),
     e.ConfigChanged: (_config_changed, False, True),
-    e.LogRepaired: (_nothing, False, True),
+    e.LogRepaired: (_repaired, False, True),
     e.IterationOpened: (_opened, True, True),
     e.AntsLeased: (_leased, True, True),
     e.Heartbeat: (_heartbeat, True, False),

@@ -64,6 +64,7 @@ class OpenRound(Struct, kw_only=True):
     iteration: int
     opened_seq: int
     briefing: str
+    feedback: tuple[str, ...]
     ants: dict[str, Ant]
     rejections: list[Rejection] = []
 
@@ -126,6 +127,8 @@ class State(Struct, kw_only=True, dict=True):
     roles: dict[str, str] = {}
     created_at: datetime = EPOCH
     fork: SessionForked | None = None
+    lost_heads: tuple[str | None, ...] = ()
+    """One for each repair."""
     extra_keys: dict[str, Any] = {}
 
     seq: int = 0
@@ -146,6 +149,7 @@ class State(Struct, kw_only=True, dict=True):
 
     max_iterations: int = 0
     extended_after: int = 0
+    driven_by_runner: bool = False
     stop: StopChecked | None = None
     analysis_requested: bool = False
     report_seq: int = 0

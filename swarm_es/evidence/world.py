@@ -22,6 +22,7 @@ def liveness(layout: Layout, state: State, now: datetime, caller_is_runner: bool
         attempt.worker
         for attempt in state.running_attempts()
         if attempt.kind == "process"
+        and not caller_is_runner  # It watches its own.
         and platform.is_held(layout.attempt_stem(attempt.worker, attempt.number) + ".stdout")
     )
     runner_alive = caller_is_runner or platform.is_held(layout.runner_lock)

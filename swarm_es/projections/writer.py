@@ -36,11 +36,15 @@ def changed_since(state: State, head: Head, seq: int, closings: Closings) -> Ite
         latest = b""
         for iteration, pheromone in _pheromones_since(state, seq, closings):
             latest = render.pheromone_after(state, state.closed[iteration - 1], pheromone)
-            yield f"trails/{iteration}.jsonl", render.trails(state, state.closed[iteration - 1])
-            yield f"pheromone/history/{iteration}.json", latest
+            trails = render.trails(state, state.closed[iteration - 1])
+            yield from zip(_of_iteration(iteration), (trails, latest), strict=True)
         yield CURRENT, latest
         yield "best.json", render.best(state)
     yield SESSION_FILE, render.as_json(render.session_document(state, head))
+
+
+def _of_iteration(iteration: int) -> tuple[str, str]:
+    return f"trails/{iteration}.jsonl", f"pheromone/history/{iteration}.json"
 
 
 def _pheromones_since(state: State, seq: int, closings: Closings) -> Iterator[tuple[int, Pheromone]]:
@@ -66,12 +70,13 @@ def write(layout: Layout, projections: Iterable[tuple[str, bytes]]) -> list[str]
 def look_whole(layout: Layout, state: State) -> bool:
     """A cheap test for what a power cut does to unsynced files: absent, empty or an older version."""
     latest = len(state.closed)
-    names = [*FROM_THE_START]
-    if latest:
-        names += [f"trails/{latest}.jsonl", f"pheromone/history/{latest}.json"]
+    names = [*FROM_THE_START, *(_of_iteration(latest) if latest else ())]
     opening = render.pheromone_opening(latest)
     return (
         all((found := files.stamp(layout.path(name))) and found[1] for name in names)
+        and not (
+            state.lost_heads and any(files.stamp(layout.path(name)) for name in _of_iteration(latest + 1))
+        )
         and (files.read(layout.path(CURRENT), len(opening)) or b"").startswith(opening)
         and (not latest or files.read(layout.path("best.json")) == render.best(state))
     )
@@ -79,6 +84,8 @@ def look_whole(layout: Layout, state: State) -> bool:
 
 def remove_surplus(layout: Layout, state: State) -> None:
     """After a repair, projections may tell of iterations that the log no longer has."""
+    if not state.lost_heads:
+        return
     surplus = [] if state.closed else ["best.json"]
     for folder, pattern in _NUMBERED.items():
         matches = map(pattern.fullmatch, files.names_in(layout.path(folder)))

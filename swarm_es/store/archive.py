@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 
-from swarm_es.store import files
+from swarm_es.store import files, platform
 from swarm_es.store.files import HeldFile
 from swarm_es.store.reader import Reader
 
@@ -19,6 +19,7 @@ def pack(archive: str, folder: str, names: Iterable[str]) -> None:
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as packed,
     ):
         for name in names:
+            platform.sync_file(os.path.join(folder, name))  # Else a power cut could leave another version.
             packed.write(os.path.join(folder, name), name)
 
 

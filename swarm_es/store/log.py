@@ -64,14 +64,23 @@ class LogFile:
         platform.sync(self._fd)
         self.size = offset
 
-    def replace(self, chunks: Iterable[bytes]) -> HeldFile:
+    def replace(self, chunks: Iterable[bytes]) -> None:
         """Swaps in a whole new log, locked before anyone can see it, so the caller still holds the lock."""
-        with files.replacing(self.path, durable=True) as fd:
-            for chunk in chunks:
-                files.write_all(fd, chunk)
-            successor = HeldFile(os.dup(fd))
-            platform.lock(successor.fd, True)
+        successor = None
+        try:
+            with files.replacing(self.path, durable=True) as fd:
+                for chunk in chunks:
+                    files.write_all(fd, chunk)
+                successor = HeldFile(os.dup(fd))
+                platform.lock(successor.fd, True)
+        except BaseException as error:
+            if successor:
+                if isinstance(error, Exception) and not self.size:
+                    with contextlib.suppress(OSError):  # It may be in place, unsynced: make it empty again.
+                        os.ftruncate(successor.fd, 0)
+                        platform.sync(successor.fd)
+                successor.close()
+            raise
         self.unlock()
         self.file, self._fd, self.size = successor, successor.fd, os.fstat(successor.fd).st_size
         self._writable = False  # It is not in append mode: the next writer opens the log again.
-        return successor

@@ -48,6 +48,9 @@ if sys.platform == "win32":
     def sync_folder(path: str) -> None:
         """Windows cannot open a folder to sync it."""
 
+    def sync_file(path: str) -> None:
+        """Windows syncs only what is open for writing, and this file may not be writable."""
+
     def hold(fd: int) -> None:
         """On Windows the open handle is itself the proof of life."""
 
@@ -109,6 +112,8 @@ else:
             os.fsync(fd)
         finally:
             os.close(fd)
+
+    sync_file = sync_folder
 
     def hold(fd: int) -> None:
         """Marks a file as held until every process that has this descriptor is gone."""
