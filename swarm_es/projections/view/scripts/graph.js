@@ -65,7 +65,7 @@ function overlay(path, seats, kind) {
   return places.slice(1).map((to, hop) => {
     if (to < 0 || places[hop] < 0) return null;
     const { d, control, end } = chord(places[hop], to, seats.length);
-    return svg("g", { class: `hop ${kind}` }, svg("path", { d }), arrowhead(end, control, kind === "best" ? 13 : 9));
+    return svg("g", { class: `hop ${kind}` }, svg("path", { d }), arrowhead(end, control, kind === "best" ? 16 : 10));
   });
 }
 

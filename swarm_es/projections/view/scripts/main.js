@@ -32,8 +32,8 @@ const rowInAddress = () => (/^#\d+$/.test(location.hash) ? rowOf(Number(location
 
 function switchTheme() {
   const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  style.colorScheme = isDark ? "light" : "dark";
+  const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  style.colorScheme = (style.colorScheme || preferred) === "dark" ? "light" : "dark";
 }
 
 const KEYS = new Map(Object.entries({
@@ -76,7 +76,7 @@ function onClick(event) {
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", onClick);
 byId("slider").addEventListener("input", ({ target }) => visit(rows[target.value]));
-byId("seq").addEventListener("change", ({ target }) => visit(target.value ? rowOf(Number(target.value)) : moment.row));
+byId("seq").addEventListener("change", ({ target }) => visit(target.value ? rowOf(target.valueAsNumber) : null));
 byId("by-event").addEventListener("change", redraw);
 addEventListener("hashchange", () => visit(rowInAddress()));
 addEventListener("resize", redraw);
