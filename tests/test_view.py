@@ -1,0 +1,498 @@
+"""`view`: where it writes, and what the page shows in a real browser."""
+
+import json
+import re
+import shutil
+from datetime import timedelta
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from swarm_es import InvalidInput, Refused, Session
+from swarm_es.domain import lifecycle
+from swarm_es.projections.view import limits
+from tests.support import (
+    cli,
+    config,
+    confirmed,
+    contents,
+    log_of,
+    obey,
+    play,
+    read,
+    result,
+    start,
+    team,
+    write,
+)
+
+HOSTILE = "</script><img src=x onerror=document.title='hacked'><b id=evil>$(x) ${data} $policy [bold]<!--"
+
+READ_PANELS = """() => {
+  const all = (selector, read = (node) => node.textContent) => [...document.querySelectorAll(selector)].map(read);
+  const one = (selector) => all(selector).join();
+  return {
+    seq: Number(document.querySelector("#seq").value),
+    run_id: one("#run-id"),
+    state: [one("#state"), one("#lifecycle .current")],
+    health: one("#health"),
+    iteration: one("#iteration"),
+    tokens: one("#tokens"),
+    best: [one("#best-score"), all("#best-path .node"), all("#graph .hop.best").length, one(".lane.best .name")],
+    edges: all("#graph .edge title"),
+    curve: document.querySelector("#scores .line.best:not(.future)").points.length,
+    lanes: Object.fromEntries(all(".lane", (lane) => [lane.dataset.ant, lane.lastChild.textContent])),
+    audit: all("#audit .link").map(Number),
+  };
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="the view's tests need playwright")
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("the view's tests need Chromium, and there is no `chromium` on PATH")
+    with playwright.sync_playwright() as driver:
+        launched = driver.chromium.launch(executable_path=chromium)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all tests, since each new tab is a new process. With it, what it asked for and what it logged."""
+    page, requests, complaints = browser.new_page(offline=True), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(error.stack))
+    return page, requests, complaints
+
+
+@pytest.fixture
+def show(tab, tmp_path):
+    """Opens a session's page. The test fails if that asks for anything else, or writes to the console."""
+    (page, requests, complaints), file = tab, tmp_path / "view.html"
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(color_scheme="light")
+    requests.clear()
+    complaints.clear()
+
+    def open_page(session, fragment=""):
+        session.view(file)
+        page.goto(file.as_uri() + fragment)
+        page.wait_for_selector("#loading", state="detached")
+        return page
+
+    yield open_page
+    page.evaluate("new Promise(requestAnimationFrame)")  # Lets the last of its reports arrive.
+    assert (requests, complaints) == ([file.as_uri()], [])
+
+
+@pytest.fixture
+def eventful(tmp_path, clock):
+    """A rejection, a missing and late ant, a pause, a refusal, and a third iteration that is still open."""
+    session = start(tmp_path / "run", "abcdef", ants=3, run_file=True, clock=clock, scoring={"mode": "llm"})
+    session.select()
+    clock.advance(minutes=1)
+    session.submit(result("ANT-1-1", "abc", 0.5, cost_tokens=1200, candidate_solution={"summary": "a lead"}))
+    session.submit(result("ANT-1-2", "de", 0.3))
+    with pytest.raises(InvalidInput):
+        session.submit(result("ANT-1-3", "az"))
+    with pytest.raises(InvalidInput):  # A second answer must not hide the one that was taken.
+        session.submit(result("ANT-1-1", "zz"))
+    session.update(scores={"ANT-1-1": {"verified_score": 0.6, "rationale": "it holds"}, "ANT-1-2": 0.2})
+    session.submit(result("ANT-1-3", "ef"))
+    session.pause(reason="quota")
+    with pytest.raises(Refused):
+        session.abandon(reason="bored")
+    session.resume()
+    for assignment in session.select().assignments:
+        clock.advance(minutes=1)
+        session.submit(result(assignment.ant_id, "fbd", 0.7, cost_tokens=50))
+    session.update(scores={"ANT-2-1": 0.5, "ANT-2-2": 0.8, "ANT-2-3": 0.7})
+    session.submit(obey(session.select().assignments[1]))
+    return session
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
+def seq_shown(page):
+    return int(page.input_value("#seq"))
+
+
+def seqs_of(session, *types):
+    return [event.seq for event in session.events(types=types)]
+
+
+def assert_panels_match_replay(page, session, seq):
+    shown, then = page.evaluate(READ_PANELS), session.at(seq)
+    edges = (re.fullmatch(r"(.+) . (.+): (.+)", title).groups() for title in shown.pop("edges"))
+    assert {f"{a}::{b}": float(tau) for a, b, tau in edges} == pytest.approx(then.tau, rel=1e-3)
+    lanes, best = shown.pop("lanes"), then.best
+    for name, trail in then.trails.items():
+        assert lanes[name].endswith(f"{trail.verified_score:.4f}")
+    for name, ant in then.ants.items():
+        waiting = "leased" if ant.leased_until else "rejected" if ant.rejected else "waiting"
+        answered = "returned" if ant.verified_score is None else f"{ant.verified_score:.4f}"
+        assert lanes[name] == (answered if ant.path else waiting)
+    assert all(bool(said) == (int(name.split("-")[1]) <= then.iteration) for name, said in lanes.items())
+    assert shown == {
+        "seq": seq,
+        "run_id": then.run_id,
+        "state": [then.state, then.state],
+        "health": f"health: {then.health}",
+        "iteration": f"{then.iteration} of {then.max_iterations}",
+        "tokens": f"{then.total_tokens_used:,}",
+        "best": [f"{best.score:.4f}", list(best.path), len(best.path) - 1, best.ant_id]
+        if best
+        else ["none", [], 0, ""],
+        "curve": then.iterations_completed,
+        "audit": [event.seq for event in session.events(audit=True) if event.seq <= then.seq][::-1],
+    }
+
+
+def assert_last_panels_match_replay(page, session):
+    assert_panels_match_replay(page, session, session.at().seq)
+
+
+# The file
+
+
+def test_the_default_file_is_named_after_the_run_and_the_session_is_untouched(session, tmp_path):
+    before = contents(play(session).run_dir)
+
+    reply = cli("--run-dir", session.run_dir, "view")
+
+    assert (reply["folder"], reply["written"]) == (str(tmp_path), [str(tmp_path / "run-1.html")])
+    assert (tmp_path / "run-1.html").read_text(encoding="utf-8").startswith("<!doctype html>")
+    assert contents(session.run_dir) == before
+
+
+@pytest.mark.parametrize(
+    ("run_id", "name"),
+    [("../../a b/c", "a-b-c"), ("<>", "session"), ("nul", "run-nul"), ("é" * 200, "é" * 75)],
+)
+def test_any_run_id_gives_a_safe_file_name(tmp_path, run_id, name):
+    session = Session.create(tmp_path / "run", config(), run_id=run_id)
+
+    assert session.view().written == (str(tmp_path / f"{name}.html"),)
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "run/run.json",
+        "run/work/team/.msg/events.jsonl",
+        "run/work/team/best.json",
+        "run/work/team-archive/team.zip",
+        "run/outputs/ant-1-1.json",
+        "run/outputs",
+        "shortcut/team-session.json",
+        "link.html",
+    ],
+)
+def test_an_output_that_would_replace_a_file_of_the_session_is_refused(session, tmp_path, output):
+    (tmp_path / "shortcut").symlink_to(team(session))
+    (tmp_path / "link.html").symlink_to(log_of(session))
+    before = contents(session.run_dir)
+
+    with pytest.raises(InvalidInput) as refusal:
+        session.view(output)
+
+    assert refusal.value.code == "invalid_output"
+    assert contents(session.run_dir) == before
+
+
+def test_a_page_may_be_kept_with_the_outputs(session):
+    page = Path(session.run_dir, "outputs", "pages", "view.html")
+
+    assert session.view(page).folder == str(page.parent)
+    assert page.exists()
+
+
+# Moving through time
+
+
+def test_the_arrow_keys_show_every_event_as_replay_gives_it(show, eventful):
+    page = show(eventful)
+    page.keyboard.press("Home")
+
+    for seq in range(1, eventful.at().seq + 1):
+        assert_panels_match_replay(page, eventful, seq)
+        page.keyboard.press("ArrowRight")
+    page.keyboard.press("ArrowLeft")
+    assert_panels_match_replay(page, eventful, eventful.at().seq - 1)
+
+
+def test_the_slider_the_address_and_the_event_box_drive_the_panels(show, eventful):
+    paused = next(event.seq for event in eventful.events() if getattr(event, "target", "") == "paused")
+    page = show(eventful, f"#{paused}")
+    assert_panels_match_replay(page, eventful, paused)
+
+    page.click("#slider", position={"x": page.locator("#slider").bounding_box()["width"] / 4, "y": 16})
+    assert_panels_match_replay(page, eventful, round((eventful.at().seq - 1) / 4) + 1)
+
+    page.fill("#seq", "17")
+    page.keyboard.press("Enter")
+    assert_panels_match_replay(page, eventful, 17)
+    page.wait_for_url("**#17")
+
+
+def test_keys_jump_between_iterations_and_between_troubles(show, eventful):
+    first, second = seqs_of(eventful, "iteration.closed")
+    rejected, (late,) = seqs_of(eventful, "result.rejected"), seqs_of(eventful, "result.late")
+    refused = next(event.seq for event in eventful.events(types=["transition"]) if not event.target)
+    entropies = [f"{point.entropy:.4f} bits" for point in eventful.report().convergence_curve]
+    page = show(eventful)
+
+    def press(key):
+        page.keyboard.press(key)
+        return seq_shown(page)
+
+    for seq, entropy in zip((second, first), reversed(entropies), strict=True):
+        assert (press("Shift+ArrowLeft"), page.text_content("#curve-entropy")) == (seq, entropy)
+    assert [press("Shift+ArrowRight"), press("End"), press("Home")] == [second, eventful.at().seq, 1]
+    assert [press(key) for key in "nnnnnp"] == [*rejected, first, late, refused, late]
+
+
+# The panels
+
+
+def test_an_ant_shows_its_prompt_and_no_more_of_its_result_than_was_known(show, eventful):
+    page, told = show(eventful), eventful.why("ant", "ANT-1-1")
+
+    page.click(".lane[data-ant=ANT-1-1]")
+    assert page.text_content("#prompt") == told.assignment.prompt
+    assert json.loads(page.text_content("#result")) == told.result
+    assert page.text_content("#ant-score") == "0.6000"
+    assert "it holds" in page.text_content("#ant-steps")
+
+    page.click("#ant-steps .link >> nth=0")
+    assert texts(page, "#ant-name, #ant-status, #result, #ant-score") == ["ANT-1-1", "leased", ""]
+
+    for key in "jjn":
+        page.keyboard.press(key)
+    assert texts(page, "#ant-name, #ant-status, #result-title") == ["ANT-1-3", "rejected", "Rejected result"]
+
+    for key in ("End", "Escape"):
+        page.keyboard.press(key)
+    assert page.text_content("#ant-name") == "ANT-3-2"
+
+
+def test_the_audit_table_has_each_verdict_and_the_diagram_each_arrow(show, eventful):
+    refused = next(event for event in eventful.events(types=["transition"]) if not event.target)
+
+    page = show(eventful, f"#{refused.seq}")
+
+    marks = [f"{'✓' if verdict.passed else '✗'} {verdict.guard}" for verdict in refused.guards]
+    assert texts(page, "#audit tr:first-child .badge") == marks
+    assert all(verdict.evidence in page.inner_text("#audit") for verdict in refused.guards)
+    titles = (re.fullmatch(r"(\w+) to (\w+): (.+)", title) for title in texts(page, ".arrow title"))
+    drawn = {(found[1], found[2], trigger) for found in titles for trigger in found[3].split(", ")}
+    assert drawn == set(lifecycle.arrows())
+    assert texts(page, ".arrow.last text") == ["pause"]
+
+
+def test_bars_are_as_long_as_the_ants_worked(show, session, clock):
+    for assignment, minutes in zip(session.select().assignments, (1, 3), strict=True):
+        clock.advance(minutes=minutes)
+        session.submit(obey(assignment))
+
+    bars = show(session).locator(".lane .working").all()
+
+    short, long = (bar.bounding_box()["width"] for bar in bars)
+    assert long / short == pytest.approx(4, rel=0.02)
+
+
+def test_the_runners_attempts_and_its_scorer_have_their_lanes(show, tmp_path):
+    tried = set()
+
+    def flaky(assignment):
+        if assignment.ant_id not in tried:
+            tried.add(assignment.ant_id)
+            raise RuntimeError("out of coffee")
+        return obey(assignment)
+
+    session = start(tmp_path / "run", iterations=1, scoring={"mode": "llm"})
+    session.run(flaky, scorer=lambda brief: {"scores": {"ANT-1-1": 0.4, "ANT-1-2": 0.3}})
+
+    page = show(session)
+
+    assert texts(page, ".lane .name") == ["ANT-1-1", "ANT-1-2", "scorer-1"]
+    statuses = [status for status, after in pairwise([*texts(page, "#ant-steps b"), ""]) if status != after]
+    assert statuses == ["waiting", "running", "failed", "running", "returned", "scored", "counted"]
+    assert "out of coffee" in page.text_content("#ant-steps")
+    assert texts(page, "#stop-rules .fired b") == list(session.at().stop_reasons) == ["max_iterations"]
+
+
+def test_other_writers_messages_are_in_the_timeline_and_can_be_filtered_for(show, session, clock):
+    line = {"ts": (clock.now + timedelta(seconds=1)).isoformat(), "from": "scout", "summary": "over here"}
+    with open(team(session) / ".msg" / "messages.jsonl", "a") as messages:
+        messages.write(json.dumps(line) + "\n")
+    clock.advance(seconds=2)
+    page = show(play(session))
+    assert texts(page, ".row b") == [event.type for event in session.log()]
+
+    page.keyboard.press("/")
+    page.keyboard.type("scout")
+    page.click(".row")
+
+    assert texts(page, ".row > :last-child") == ["scout to coordinator [message]: over here"]
+    assert page.text_content("#iteration") == "0 of 5"
+
+
+def test_it_is_light_or_dark_and_fits_a_narrow_window(show, eventful):
+    page = show(eventful)
+
+    def is_dark():
+        return (
+            int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0]) < 128
+        )
+
+    assert not is_dark()
+    page.emulate_media(color_scheme="dark")
+    assert is_dark()
+    page.keyboard.press("t")
+    assert not is_dark()
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+# Safety
+
+
+def test_hostile_text_stays_text(show, tmp_path):
+    nodes = [f"{HOSTILE}1", f"{HOSTILE}2", "__proto__"]
+    session = Session.create(
+        tmp_path / "run", config(nodes), task=f"{HOSTILE}\x1b[31m\u202e", run_id=HOSTILE, actor=HOSTILE
+    )
+    session.select()
+    session.submit(result("ANT-1-1", nodes, candidate_solution={"summary": HOSTILE}))
+    session.update(scores={"ANT-1-1": {"verified_score": 0.5, "rationale": HOSTILE}})
+    session.send(HOSTILE, HOSTILE)
+    session.pause(reason=HOSTILE)
+
+    page = show(session)
+
+    places = "#run-id #task #now #reason #graph #best-path #ant-facts #ant-steps #prompt #result #log #audit"
+    assert [place for place in places.split() if HOSTILE not in page.text_content(place)] == []
+    assert page.text_content("#task") == HOSTILE + r"\x1b[31m\u202e"
+    assert page.title() == f"{HOSTILE} · swarm-es"
+    assert page.locator("img, #evil").count() == 0
+
+
+def test_the_policy_would_stop_markup_and_fetches_even_if_the_script_slipped(show, tab, session):
+    page, complaints = show(session), tab[2]
+
+    with pytest.raises(Exception, match="TrustedHTML"):
+        page.evaluate("document.body.innerHTML = '<b>bold</b>'")
+    with pytest.raises(Exception, match="Failed to fetch"):
+        page.evaluate("fetch('data:,text')")
+
+    page.evaluate("new Promise(requestAnimationFrame)")
+    assert any("Content Security Policy" in complaint for complaint in complaints)
+    complaints.clear()
+
+
+# Every kind of session
+
+
+def test_a_session_with_no_iteration_takes_every_key(show, session):
+    page = show(session)
+
+    for key in ("Home", "n", "p", "j", "k", "Shift+ArrowLeft", "ArrowLeft", "Shift+ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
+
+    assert_last_panels_match_replay(page, session)
+
+
+def test_a_fork_shows_its_parents_past_and_drops_its_leases(show, eventful, tmp_path):
+    eventful.fork(tmp_path / "fork", run_id="second-try")
+    fork = Session.open(tmp_path / "fork")
+
+    page = show(fork)
+
+    assert_last_panels_match_replay(page, fork)
+    page.keyboard.press("Shift+ArrowLeft")
+    assert_panels_match_replay(page, fork, seqs_of(fork, "iteration.closed")[-1])
+
+
+def test_a_repaired_and_then_archived_session_can_be_viewed(show, tmp_path):
+    log = log_of(play(start(tmp_path / "run"), 2))
+    log.write_bytes(log.read_bytes().replace(b'"ant_id":"ANT-2-2","file"', b'"ant_id":"ANT-2-9","file"'))
+    session = Session.open(tmp_path / "run")
+    confirmed(session.repair)
+    session.submit(result("ANT-2-2"))
+    session.update()
+    session.complete(reason="enough")
+    confirmed(session.cleanup)
+
+    page = show(session)
+
+    assert_last_panels_match_replay(page, session)
+    assert page.text_content("#state") == "archived"
+    assert "lines were set aside" in page.text_content("#audit")
+
+
+def test_an_imported_ant_has_no_prompt_and_one_lane_even_if_it_was_counted_twice(show, tmp_path):
+    old = team(play(start(tmp_path / "old")))
+    shutil.rmtree(old / ".msg")
+    write(old / "team-session.json", read(old / "team-session.json") | {"head": None})
+    trails = (old / "trails" / "1.jsonl").read_text()
+    write(old / "trails" / "1.jsonl", trails + trails)
+    session = Session(tmp_path / "new")
+    assert "ANT-1-1 was counted twice in iteration 1" in session.import_from(old).notes
+
+    page = show(session)
+
+    assert_last_panels_match_replay(page, session)
+    assert texts(page, ".lane .name") == ["ANT-1-1", "ANT-1-2"]
+    assert texts(page, "#ant-steps b").count("counted") == page.locator(".one-ant").count() / 2 == 1
+    assert page.text_content("#prompt") == "Its prompt was not recorded."
+
+
+# Large sessions
+
+
+def test_routine_dispatches_do_not_crowd_a_pause_out_of_the_audit_table(show, tmp_path):
+    session = start(tmp_path / "run", iterations=12)
+    session.pause(reason="lunch")
+    session.resume()
+
+    page = show(play(session, 12))
+
+    assert "lunch" in page.text_content("#audit")
+    assert page.text_content("#audit").count("dispatch: active") == 10
+    assert page.text_content("#audit-note").startswith("2 older ones are left out")
+
+
+def test_a_large_session_draws_what_matters_and_says_what_it_left_out(show, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CHATTER", 3)
+    monkeypatch.setattr(limits, "CHARACTERS", limits.Budget(total=40_000, least=10, most=5000))
+    nodes = [f"n{number}" for number in range(10_000)]
+    session = start(tmp_path / "run", nodes, ants=40)
+    session.select()
+    for number in range(1, 41):
+        path = nodes[number * 200 :][:3]
+        session.submit(result(f"ANT-1-{number}", path, number / 50, notes="x" * 2000))
+    session.update()
+    for number in range(5):
+        session.send("scout", f"note {number}")
+
+    page = show(session)
+
+    strongest = {name for number in range(25, 41) for name in nodes[number * 200 :][:3]}
+    assert set(texts(page, ".seat text")) == strongest
+    assert page.text_content("#graph-note").startswith("Drawn: 48 of 10,000 nodes and 32 of 80 walked edges")
+    assert page.text_content("#log-note").startswith("The oldest 3 messages and heartbeats are left out")
+    assert page.locator(".row").count() <= 20
+    assert page.text_content("#bars-note").startswith("37 to 40 of 40 are drawn.")
+    assert json.loads(page.text_content("#result")) == session.why("ant", "ANT-1-40").result
+
+    page.click("text=Earlier")
+    assert page.locator(".lane").count() == 36
+    assert page.text_content("#result").endswith("characters are left out; see swarm-es why ant ANT-1-1]\n")
