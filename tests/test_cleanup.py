@@ -31,12 +31,15 @@ def test_cleanup_lists_then_archives_then_removes(finished):
 
 def test_an_archived_session_can_be_read_and_forked_but_not_changed_or_replaced(finished):
     then, report = finished.at(9), finished.report()
+    with (team(finished) / ".msg/messages.jsonl").open("a") as shared:
+        shared.write('{"ts": "2020-01-01T00:00:00Z", "summary": "theirs"}\n')
     confirmed(finished.cleanup)
     before = contents(finished.run_dir)
 
     for opened in (finished, Session.open(finished.run_dir)):
         assert (opened.status().state, opened.at(9), opened.report().best) == ("archived", then, report.best)
         assert opened.verify().events == len(list(opened.events(follow=True)))
+        assert [event.summary for event in opened.log(types=["message.foreign"])] == ["theirs"]
         assert opened.why("stop").checks and opened.cleanup().removed == ()
         for command in (
             opened.resume,

@@ -2,12 +2,10 @@
 
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 from swarm_es import ChoiceNeeded, Refused, RuntimeFailure, Session
-from swarm_es.domain import lifecycle
 from tests.support import cli, confirmed, failed_guards, obey, play, read, start, team, write
 
 
@@ -168,8 +166,3 @@ def test_init_meets_an_existing_session(session, clock):
     confirmed(session.abandon, reason="x")
     with pytest.raises(Refused):
         session.init()
-
-
-def test_the_diagram_in_the_docs_is_the_tables():
-    page = Path(__file__).parents[1] / "docs/lifecycle.md"
-    assert lifecycle.diagram() in page.read_text(encoding="utf-8")

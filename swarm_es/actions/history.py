@@ -6,7 +6,7 @@ from typing import TypeVar
 from swarm_es.actions import codec
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import Event
-from swarm_es.domain.evolve import evolve
+from swarm_es.domain.evolve import DoesNotFollow, evolve
 from swarm_es.domain.replies import Head
 from swarm_es.domain.state import State
 from swarm_es.store.chain import START, LogDamaged, Position
@@ -22,7 +22,7 @@ def to_head(position: Position) -> Head:
 
 def latest_snapshot(snapshots: Snapshots, log: Reader, up_to: int | None = None) -> tuple[State, Position]:
     for position, body in snapshots.candidates(log, up_to):
-        if state := codec.decode_state(body):
+        if (state := codec.decode_state(body)) and state.seq == position.seq:
             return state, position
     return State(), START
 
@@ -30,7 +30,10 @@ def latest_snapshot(snapshots: Snapshots, log: Reader, up_to: int | None = None)
 def fold(state: State, log: Reader, start: Position) -> Iterator[Position]:
     """Folds what follows `start` into `state`, and yields each position that it has reached."""
     for lines, end in log.blocks(start):
-        evolve(state, codec.decode_lines(lines, end.seq - len(lines) + 1))
+        try:
+            evolve(state, codec.decode_lines(lines, end.seq - len(lines) + 1))
+        except DoesNotFollow as error:
+            raise LogDamaged(error.seq, "does not follow from the events before it") from None
         yield end
 
 

@@ -56,7 +56,7 @@ def rebuild(journal: Journal, actor: str) -> Written:
 
 def restore_messages(journal: Journal, history: History) -> bool:
     """Appends those of our messages that the shared file lacks."""
-    present = set(map(log_seq_of, lines_backward(journal.layout.messages)))
+    present = set(map(log_seq_of, lines_backward(journal.layout)))
     journal.messages.highest_id()
     restored = False
     for sent in history.of_type(MessageSent):

@@ -78,7 +78,7 @@ def recent(journal: Journal, last: int, **wanted: str | None) -> Messages:
 
 def foreign_messages(journal: Journal, after_seq: int = 0) -> Iterator[Message]:
     """Newest first, back to our own line for `after_seq`."""
-    for line in lines_backward(journal.layout.messages):
+    for line in lines_backward(journal.layout):
         seq = log_seq_of(line)
         if seq is not None and seq <= after_seq:
             return

@@ -74,7 +74,8 @@ def _fold_good_prefix(journal: Journal) -> LogDamaged | None:
     except LogDamaged as damage:
         # A line can carry a right hash and still be no event; the commits before it in its block are good.
         while (end := _next_commit(log, journal.head)) and end.seq < damage.line:
-            journal.head = next(fold(journal.state, Reader(log.file, end.offset), journal.head))
+            journal.head = end
+        journal.state = journal.history().state()
         return damage
     return None
 

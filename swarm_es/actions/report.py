@@ -114,9 +114,8 @@ def write_files(
     state, analysis = history.state(), history.event(ReportWritten, report_seq).analysis
     built = build(state)
     if REPORT in wanted:
-        files.replace_if_changed(layout.output(REPORT), as_json(built))
+        files.replace_if_changed(layout.output(REPORT), as_json(built), durable=True)
     if ANALYSIS in wanted and (analysis is None or not files.stamp(layout.output(ANALYSIS))):
-        files.replace_if_changed(
-            layout.output(ANALYSIS), (analysis or to_markdown(state, built, history)).encode()
-        )
+        text = analysis or to_markdown(state, built, history)
+        files.replace_if_changed(layout.output(ANALYSIS), text.encode(), durable=True)
     return [layout.output(name) for name in wanted]

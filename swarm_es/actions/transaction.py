@@ -144,7 +144,7 @@ class Transaction:
         head = to_head(journal.head if in_this_commit else history.commit_of(state.changed_seq))
         if not since:
             for folder in FOLDERS:
-                files.make_folder(layout.path(folder))
+                files.make_folder(layout.path(folder), durable=True)
             files.make_folder(layout.outputs)
             wisdom.create(layout)
             writer.remove_surplus(layout, state)

@@ -13,11 +13,21 @@ from swarm_es.domain.results import evidence_of
 from swarm_es.domain.state import Abandonment, Ant, Best, ClosedRound, Lease, OpenRound, State, Worker
 
 
+class DoesNotFollow(Exception):
+    """An event speaks of something that the events before it never brought about."""
+
+    def __init__(self, seq: int) -> None:
+        self.seq = seq
+
+
 def evolve(state: State, events: Sequence[e.Event]) -> None:
     """Folds in place: replay runs this for every line of the log."""
     for event in events:
         fold, is_activity, is_projected = _FOLDS[type(event)]
-        fold(state, event)
+        try:
+            fold(state, event)
+        except (LookupError, ValueError, OverflowError) as error:
+            raise DoesNotFollow(event.seq) from error
         if is_activity:
             _note_activity(state, event)
         if is_projected:

@@ -1,5 +1,6 @@
 """Other writers' lines in .msg/messages.jsonl."""
 
+import os
 from itertools import islice, takewhile
 from typing import Any
 
@@ -32,9 +33,11 @@ def foreign_message(line: bytes) -> Message | None:
 
 def clocks(layout: Layout) -> list[Clock]:
     """Lines before our last are older than it, and the log has its time."""
+    if not os.path.lexists(layout.messages):
+        return []
     found = []
     try:
-        recent = takewhile(lambda line: log_seq_of(line) is None, lines_backward(layout.messages))
+        recent = takewhile(lambda line: log_seq_of(line) is None, lines_backward(layout))
         for line in islice(recent, _LINES_READ_FOR_ACTIVITY):
             written = _time_field(_parse(line))
             # A line that gives no time, a torn one for instance, is no newer than the file.

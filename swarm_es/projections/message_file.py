@@ -11,6 +11,7 @@ import msgspec
 from swarm_es.domain.events import MessageSent
 from swarm_es.store import files, platform
 from swarm_es.store.files import HeldFile
+from swarm_es.store.layout import MESSAGES, Layout
 
 _OURS = re.compile(rb'"log_seq": ?(\d+)\}\s*$')
 _ID = re.compile(rb'"id"\s*:\s*"MSG-(\d{1,15})"')
@@ -41,11 +42,16 @@ def log_seq_of(line: bytes) -> int | None:
     return int(found[1]) if found else None
 
 
-def lines_backward(path: str) -> Iterator[bytes]:
+def lines_backward(layout: Layout) -> Iterator[bytes]:
+    """From the archive, once a cleanup has put the file there."""
     try:
-        file = HeldFile(platform.open_file(path, os.O_RDONLY))
+        file = HeldFile(platform.open_file(layout.messages, os.O_RDONLY))
     except (FileNotFoundError, NotADirectoryError):
-        return
+        if not os.path.exists(layout.archive):
+            return
+        from swarm_es.store import archive
+
+        file = archive.open_member(layout.archive, MESSAGES).file
     yield from files.lines_backward(file.fd, os.fstat(file.fd).st_size)
 
 

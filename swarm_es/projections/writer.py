@@ -24,7 +24,7 @@ Closings = Callable[[], Iterable[IterationClosed]]
 def changed_since(state: State, head: Head, seq: int, closings: Closings) -> Iterator[tuple[str, bytes]]:
     """The projections that events after `seq` can have changed.
 
-    team-session.json comes last: the head that it names vouches for all the others.
+    team-session.json comes last: the others are synced by then, and the head that it names vouches for them.
     """
     if not seq:
         initial = render.initial_pheromone(state)
@@ -63,12 +63,13 @@ def write(layout: Layout, projections: Iterable[tuple[str, bytes]]) -> list[str]
     return [
         name
         for name, data in projections
-        if not layout.behind_link(name) and files.replace_if_changed(layout.path(name), data)
+        if not layout.behind_link(name)
+        and files.replace_if_changed(layout.path(name), data, durable=name != SESSION_FILE)
     ]
 
 
 def look_whole(layout: Layout, state: State) -> bool:
-    """A cheap test for what a power cut does to unsynced files: absent, empty or an older version."""
+    """A cheap test for files that someone removed, emptied or put back. `rebuild` is the thorough one."""
     latest = len(state.closed)
     names = [*FROM_THE_START, *(_of_iteration(latest) if latest else ())]
     opening = render.pheromone_opening(latest)

@@ -39,15 +39,13 @@ def _checksum(path: str) -> int:
 
 
 def open_member(archive: str, name: str) -> Reader:
-    """Unpacks into a nameless temporary file, since a log is read by seeking."""
+    """Unpacks into a nameless temporary file, since a log is read by seeking. An absent member reads as empty."""
     try:
-        with (
-            zipfile.ZipFile(archive) as packed,
-            packed.open(name) as member,
-            tempfile.TemporaryFile() as copy,
-        ):
-            shutil.copyfileobj(member, copy)
+        with zipfile.ZipFile(archive) as packed, tempfile.TemporaryFile() as copy:
+            if name in packed.namelist():
+                with packed.open(name) as member:
+                    shutil.copyfileobj(member, copy)
             copy.flush()
             return Reader(HeldFile(os.dup(copy.fileno())), copy.tell())
-    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise OSError(f"the archive {archive} is damaged: {error}") from error

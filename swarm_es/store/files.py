@@ -131,11 +131,14 @@ def replace(path: str, chunks: Iterable[bytes], *, durable: bool = False) -> Non
             write_all(fd, chunk)
 
 
-def replace_if_changed(path: str, data: bytes) -> bool:
-    if read(path) == data:
-        return False
-    replace(path, [data])
-    return True
+def replace_if_changed(path: str, data: bytes, *, durable: bool = False) -> bool:
+    changed = read(path) != data
+    if changed:
+        replace(path, [data], durable=durable)
+    elif durable:  # Whoever wrote it may have died before syncing it.
+        platform.sync_file(path)
+        platform.sync_folder(os.path.dirname(path))
+    return changed
 
 
 def lines_backward(fd: int, size: int, first: int = 0) -> Iterator[bytes]:
