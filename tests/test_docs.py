@@ -1,0 +1,93 @@
+"""The manual's examples are run, and what it lists is complete."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+import pytest
+
+from swarm_es import SwarmConfig
+from swarm_es.domain import lifecycle
+from swarm_es.domain.events import AnyEvent
+from tests.support import COMMAND, write
+from tests.workers import PROGRAMS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(?:Save\sas\s`([^`]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
+
+
+def text_of(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def examples(page):
+    """Blocks that install or run make are left out: they are what started this test."""
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    return [block for block in blocks if not re.search(r"^(make|pip|git) |tests\.", block[2], re.MULTILINE)]
+
+
+def stand_ins(folder):
+    agent = [sys.executable, str(PROGRAMS / "agent_cli.py")]
+    programs = {
+        "swarm-es": COMMAND,
+        "python3": [sys.executable],
+        "claude": [*agent, "claude"],
+        "codex": [*agent, "codex-json"],
+    }
+    for name, words in programs.items():
+        write(folder / name, f'#!/bin/sh\nexec {shlex.join(words)} "$@"\n').chmod(0o755)
+    return os.environ | {"PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    scripts = {"sh": "", "python": ""}
+    for name, language, code in examples(page):
+        if name:
+            write(name, code)
+        elif language in scripts:
+            scripts[language] += code
+    for command in (
+        ["bash", "-exo", "pipefail", "-c", scripts["sh"]],
+        [sys.executable, "-c", scripts["python"]],
+    ):
+        done = subprocess.run(command, env=stand_ins(tmp_path / "bin"), capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    assert all(f"(docs/{page.name})" in PAGES[0].read_text(encoding="utf-8") for page in PAGES[1:])
+
+
+def test_every_config_key_is_documented():
+    for section in msgspec.structs.fields(SwarmConfig):
+        for key in section.type.__struct_fields__:
+            assert f"`{section.name}.{key}`" in text_of("config.md")
+
+
+def test_every_event_is_documented_with_its_fields():
+    for kind in get_args(AnyEvent):
+        row = re.search(
+            rf"^\| `{kind.__struct_config__.tag}` \|([^|]*)", text_of("log-format.md"), re.MULTILINE
+        )
+        assert re.findall(r"`(\w+)`", row[1]) == list(kind.__struct_encode_fields__[3:])
+
+
+def test_the_lifecycle_page_has_the_tables_diagram_and_guards_and_names_real_tests():
+    page, tests = (
+        text_of("lifecycle.md"),
+        "".join(path.read_text() for path in (ROOT / "tests").glob("test_*.py")),
+    )
+    assert lifecycle.diagram() in page
+    assert all(f"`{guard.__name__}`" in page for row in lifecycle.TABLE for guard in row.guards)
+    named = re.findall(r"`(test_\w+)`", page)
+    assert len(named) > 10 and all(f"def {name}(" in tests for name in named)
