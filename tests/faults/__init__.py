@@ -1,0 +1,1 @@
+"""Crashes, failing disks, real kills, fuzzing and oversized input. See docs/faults.md."""
