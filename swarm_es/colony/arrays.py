@@ -21,8 +21,13 @@ def as_table(paths: Sequence[Walked], width: int) -> Ints:
     return np.array(rows, dtype=np.int64).reshape(len(paths), width)
 
 
+def lengths_of(table: Ints) -> Ints:
+    lengths: Ints = (table != NONE).sum(axis=1)
+    return lengths
+
+
 def as_paths(table: Ints) -> list[Walked]:
-    lengths = (table != NONE).sum(axis=1).tolist()
+    lengths = lengths_of(table).tolist()
     return [tuple(row[:length]) for row, length in zip(table.tolist(), lengths, strict=True)]
 
 

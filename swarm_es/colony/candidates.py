@@ -1,67 +1,87 @@
 """The paths that a wave of ants chooses from. Each starts as a plan, whose gaps the rule fills."""
 
+import math
+
 import numpy as np
 
-from swarm_es.colony.arrays import NONE, Ints
+from swarm_es.colony.arrays import NONE, Ints, lengths_of
 from swarm_es.colony.chance import Chance
-from swarm_es.colony.rule import Rule
+from swarm_es.colony.rule import INSIST, Rule
 
-N_FREE = 60
-N_VARIED = 140
-N_ROAMING = 40
-ELITE_DECAY = 0.25
-GAPS = (0.1, 0.3, 0.5)
-CROSSING = (0.0, 0.0, 0.3, 0.6)
-SHARPNESS = (0.5, 1.0, 1.5)
-SHIFTED, REVERSED = 0.4, 0.2
-SHORTENED = 0.05
+N_VARIED, N_FREE, N_WILD, N_OFFSPRING = 80, 30, 30, 100
+ROUTES_PER_SCOUT = 8
+# Each candidate draws one value from each of these tuples.
+SHARPNESS = (0.5, 1.0, 1.5)  # the power that the rule is raised to
+GAPS, OFFSPRING_GAPS = (0.15, 0.4, 0.6), (0.1, 0.25)  # the chance that a place is drawn anew
+CROSSING = (0.0, 0.0, 0.5)  # the chance that a place is taken from a second parent
+WILD_SHARPNESS, DEALING_SHARPNESS = 0.1, 3.0
+RANK_DECAY = 0.3
+SHIFTED, REVERSED, SHORTENED, FULL_LENGTH = 0.4, 0.2, 0.05, 0.3
+GAPS_LENGTH = 5  # longer paths get about as many gaps as paths of this length
 
 
-def candidates(rule: Rule, elites: Ints, n_scouts: int, may_shorten: bool, chance: Chance) -> Ints:
-    """Scouts' paths come first. `elites` are the best walked paths, best first."""
+def scouting_paths(rule: Rule, n_scouts: int, width: int, chance: Chance) -> Ints:
+    """Paths through unvisited nodes: dealt out without overlap, or on an edge list sought hop by hop."""
+    if rule.complete:
+        return rule.build(_dealt(rule, n_scouts, width, chance), chance)
+    return rule.build(np.full((ROUTES_PER_SCOUT * n_scouts, width), NONE), chance, lure=INSIST * rule.new)
+
+
+def first_generation(rule: Rule, elites: Ints, may_shorten: bool, chance: Chance) -> Ints:
+    """Variations of the elites, paths by the rule alone, and wild ones that barely heed it."""
     width = elites.shape[1]
-    scouts = _scouting_plans(rule, n_scouts, width, chance)
-    varied = _varied(elites, chance) if len(elites) else elites
-    plans = np.vstack([scouts, varied, np.full((N_FREE, width), NONE)])
-    scouting = np.arange(len(plans)) < len(scouts)
-    lengths = np.full(len(plans), width)
-    if may_shorten and width > 2:
-        shortened = ~scouting & (chance.uniform(len(plans)) < SHORTENED)
-        like_an_elite = (elites != NONE).sum(axis=1)[_ranks(len(elites), len(plans), chance)]
-        lengths = np.where(scouting | (chance.uniform(len(plans)) < 0.3), width, like_an_elite.clip(min=2))
-        lengths[shortened] = 2 + chance.below(width - 2, int(shortened.sum()))
-    return rule.build(plans, lengths, scouting, chance.among(SHARPNESS, len(plans)), chance)
+    varied = _varied(elites, N_VARIED, GAPS, chance) if len(elites) else elites
+    plans = np.vstack([varied, np.full((N_FREE + N_WILD, width), NONE)])
+    sharpness, lure = chance.among(SHARPNESS, len(plans), 1), np.zeros((len(plans), len(rule.nodes)))
+    sharpness[-N_WILD:] = WILD_SHARPNESS
+    lure[-N_WILD // 2 :] = rule.doubt
+    lengths = None
+    if may_shorten:
+        lengths = _lengths_like(elites, len(plans), chance)
+        lengths[chance.uniform(len(plans)) < FULL_LENGTH] = width
+        shortened = np.flatnonzero(chance.uniform(len(plans)) < SHORTENED)
+        lengths[shortened] = 2 + chance.below(max(width - 2, 0), len(shortened))
+    return rule.build(plans, chance, lengths=lengths, sharpness=sharpness, lure=lure)
 
 
-def _scouting_plans(rule: Rule, n_scouts: int, width: int, chance: Chance) -> Ints:
-    """Deals out the unvisited nodes, each to one scout. On an edge list scouts must find their own way."""
-    if not rule.complete:
-        return np.full((N_ROAMING + 4 * n_scouts if n_scouts else 0, width), NONE)
-    order = chance.order(rule.appeal)
+def offspring(rule: Rule, parents: Ints, chance: Chance) -> Ints:
+    """Small variations of the best candidates, which are given best first."""
+    return rule.build(
+        _varied(parents, N_OFFSPRING, OFFSPRING_GAPS, chance),
+        chance,
+        lengths=_lengths_like(parents, N_OFFSPRING, chance) if rule.complete else None,
+        sharpness=chance.among(SHARPNESS, N_OFFSPRING, 1),
+    )
+
+
+def _dealt(rule: Rule, n_scouts: int, width: int, chance: Chance) -> Ints:
+    order = chance.order(DEALING_SHARPNESS * rule.appeal)
     new = order[rule.new[order]]
-    plans = np.full((n_scouts, width), NONE)
-    first = 0 if rule.may_start.all() else 1
-    if first:
+    plans = places = np.full((n_scouts, width), NONE)
+    if not rule.may_start.all():
         starts = new[rule.may_start[new]][:n_scouts]
         plans[: len(starts), 0] = starts
-        new = new[(new[:, None] != starts).all(axis=1)]
-    places = plans[:, first:]
+        new, places = new[(new[:, None] != starts).all(axis=1)], plans[:, 1:]
     places.flat[: min(len(new), places.size)] = new[: places.size]
     return plans
 
 
-def _ranks(n_elites: int, count: int, chance: Chance) -> Ints:
-    ranks: Ints = (np.log(chance.uniform(count)) / np.log(1 - ELITE_DECAY)).astype(np.int64) % n_elites
-    return ranks
+def _by_rank(parents: Ints, count: int, chance: Chance) -> Ints:
+    ranks = (np.log(chance.uniform(count)) / math.log(1 - RANK_DECAY)).astype(np.int64)
+    return parents.take(ranks, axis=0, mode="wrap")
 
 
-def _varied(elites: Ints, chance: Chance) -> Ints:
-    """Elites that are turned, shifted, crossed with one another and given gaps."""
-    width = elites.shape[1]
-    places = np.tile(np.arange(width), (2 * N_VARIED, 1))
-    places = np.where(chance.uniform(len(places), 1) < REVERSED, width - 1 - places, places)
-    places += chance.below(width, len(places), 1) * (chance.uniform(len(places), 1) < SHIFTED)
-    ours, theirs = np.split(elites[_ranks(len(elites), len(places), chance)[:, None], places % width], 2)
-    plans = np.where(chance.uniform(*ours.shape) < chance.among(CROSSING, N_VARIED, 1), theirs, ours)
-    gaps = chance.among(GAPS, N_VARIED, 1) ** max(1, np.log(width) / np.log(5))  # rarer in long paths
-    return np.where(chance.uniform(*plans.shape) < gaps, NONE, plans)
+def _lengths_like(parents: Ints, count: int, chance: Chance) -> Ints:
+    """Never less than one hop."""
+    return np.maximum(lengths_of(_by_rank(parents, count, chance)), 2)
+
+
+def _varied(parents: Ints, count: int, gaps: tuple[float, ...], chance: Chance) -> Ints:
+    """Parents that are reversed, shifted, crossed with one another and given gaps."""
+    width = parents.shape[1]
+    places = np.where(chance.uniform(2 * count, 1) < REVERSED, np.arange(width)[::-1], np.arange(width))
+    places += chance.below(width, 2 * count, 1) * (chance.uniform(2 * count, 1) < SHIFTED)
+    moved = np.take_along_axis(_by_rank(parents, 2 * count, chance), places % width, axis=1)
+    crossed = chance.uniform(count, width) < chance.among(CROSSING, count, 1)
+    gap = chance.uniform(count, width) < chance.among(gaps, count, 1) * min(1, GAPS_LENGTH / width)
+    return np.where(gap, NONE, np.where(crossed, moved[count:], moved[:count]))

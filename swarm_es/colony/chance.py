@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from swarm_es.colony.arrays import Floats, Ints, best_first
+from swarm_es.colony.arrays import NONE, Floats, Ints, best_first
 
 
 class Chance:
@@ -35,7 +35,8 @@ class Chance:
         return values[self._source.sample(range(len(values)), count)]
 
     def one_per_row(self, log_weights: Floats) -> Ints:
-        """A column for each row, drawn by weight. Every row needs a finite entry."""
-        running = np.exp(log_weights - log_weights.max(axis=1, keepdims=True)).cumsum(axis=1)
-        drawn: Ints = (running >= self.uniform(len(running), 1) * running[:, -1:]).argmax(axis=1)
-        return drawn
+        """A column for each row, drawn by weight. NONE for a row whose weights are all zero."""
+        top = log_weights.max(axis=1, keepdims=True)
+        running = np.exp(log_weights - np.where(top > -np.inf, top, 0)).cumsum(axis=1)
+        drawn = (running >= self.uniform(len(running), 1) * running[:, -1:]).argmax(axis=1)
+        return np.where(running[:, -1] > 0, drawn, NONE)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm_es.colony.arrays import NONE, Floats, Ints, distinct, find
+from swarm_es.colony.arrays import NONE, Floats, Ints, distinct, find, lengths_of
 from swarm_es.domain.pheromone import NODE_BITS
 
 NODE, FOLDER, EDGE, MOVE, FIRST, LAST, LENGTH, STEP = KINDS = range(8)
@@ -48,7 +48,7 @@ class Features:
         return [feature(NODE, nodes), feature(FOLDER, folders)]
 
     def of_paths(self, paths: Ints) -> Design:
-        lengths = (paths != NONE).sum(axis=1, keepdims=True)
+        lengths = lengths_of(paths)[:, None]
         table = np.hstack(
             [
                 *self.of_nodes(paths),

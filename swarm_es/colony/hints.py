@@ -5,20 +5,19 @@ import numpy as np
 from swarm_es.colony.arrays import Ints
 from swarm_es.colony.rule import Rule
 
-TRUST = 0.9
 N_ALTERNATIVES = 3
 DECIMALS = 4
 
 
-def hints(rule: Rule, path: Ints) -> tuple[tuple[int, int, float], ...]:
-    """The probabilities of the moves from each node sum to 1, rounding aside."""
+def hints(rule: Rule, path: Ints, trust: float) -> tuple[tuple[int, int, float], ...]:
+    """The moves from each node sum to 1. The suggested one gets `trust`, or all if it is the only one."""
     weights = rule.onward(path[:-1])
     # No alternative leads back to the path so far, or is the suggested hop itself.
     weights[:, path] = np.where(np.tri(len(path) - 1, len(path), 1, dtype=bool), -np.inf, weights[:, path])
     others = np.argsort(-weights, axis=1, kind="stable")[:, :N_ALTERNATIVES]
     weights = np.take_along_axis(weights, others, axis=1)
     shares = np.exp(weights - weights[:, :1].clip(min=-1e300))
-    shares = ((1 - TRUST) * shares / shares.sum(axis=1, keepdims=True).clip(min=1)).round(DECIMALS)
+    shares = ((1 - trust) * shares / shares.sum(axis=1, keepdims=True).clip(min=1)).round(DECIMALS)
     nodes = rule.nodes[path].tolist()
     found = []
     for hop, (targets, chances) in enumerate(zip(rule.nodes[others].tolist(), shares.tolist(), strict=True)):

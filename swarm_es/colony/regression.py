@@ -19,27 +19,35 @@ EFFECT_VARIANCE = np.array([0.02, 0.15, 0.3, 0.8, 0.4, 0.4]) ** 2
 # How often each kind of feature has each size, before any ant has walked.
 SHARES = np.array(
     [
-        [0.45, 0.40, 0.10, 0.04, 0.01, 0.0],  # NODE
-        [0.60, 0.28, 0.08, 0.01, 0.03, 0.0],  # FOLDER
-        [0.85, 0.12, 0.02, 0.008, 0.002, 0.0],  # EDGE
-        [0.85, 0.11, 0.03, 0.008, 0.002, 0.0],  # MOVE
+        [0.30, 0.40, 0.20, 0.09, 0.01, 0.0],  # NODE
+        [0.38, 0.43, 0.125, 0.02, 0.045, 0.0],  # FOLDER
+        [0.92, 0.06, 0.01, 0.008, 0.002, 0.0],  # EDGE
+        [0.78, 0.16, 0.04, 0.018, 0.002, 0.0],  # MOVE
         [0.93, 0.04, 0.015, 0.01, 0.005, 0.0],  # FIRST
         [0.93, 0.04, 0.015, 0.01, 0.005, 0.0],  # LAST
         [0.5, 0.0, 0.0, 0.0, 0.0, 0.5],  # LENGTH
         [0.5, 0.0, 0.0, 0.0, 0.0, 0.5],  # STEP
     ]
 )
-SHARES_WEIGHT = 20.0  # the table above counts as much as this many features seen
-NOISE, NOISE_WEIGHT = 0.15, 4.0  # likewise for the variance of a score around its path's value
+SHARES_WEIGHT = 50.0  # the table above counts as much as this many features seen
+NOISE, NOISE_WEIGHT = 0.2, 10.0  # likewise for the variance of a score around its path's value
 CONSTANT_VARIANCE = 25.0
-SWEEPS = 6
+SWEEPS = 5
 DAMPING = 0.7
-MAX_STAND_IN = 4.0
+MAX_STAND_IN = 1.5  # a weight that is either tiny or huge would ask for an infinite variance
 
 
 class Gaussians(NamedTuple):
     mean: Floats
     variance: Floats
+
+    @property
+    def deviation(self) -> Floats:
+        return np.sqrt(self.variance)
+
+    @property
+    def optimistic(self) -> Floats:
+        return self.mean + self.deviation
 
 
 class Fit(NamedTuple):

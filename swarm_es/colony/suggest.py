@@ -1,17 +1,17 @@
 """Aims a round of ants: the rule proposes paths, and the model picks among them."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from swarm_es.colony import candidates
 from swarm_es.colony.arrays import NONE, Ints, as_paths, as_table, best_first, distinct, find
-from swarm_es.colony.candidates import candidates
 from swarm_es.colony.chance import Chance
 from swarm_es.colony.hints import hints
 from swarm_es.colony.history import History
 from swarm_es.colony.model import Forecast, Model
-from swarm_es.colony.rule import Rule, promise
+from swarm_es.colony.roles import count_scouts
+from swarm_es.colony.rule import Rule
 from swarm_es.colony.terrain import Terrain
 from swarm_es.domain.config import Aco
 from swarm_es.domain.pheromone import Pheromone
@@ -22,72 +22,82 @@ REFINING, EXPLORING, SCOUTING = "refining an elite", "exploring", "scouting unvi
 
 TRAINING_PATHS = 250
 WAVE = 20  # ants aimed from one set of candidates: this bounds the memory of a large round
-N_ELITES = 12
-N_PROMISING = 60
-N_NEW = 40
-SCOUT_SHARE = 0.4
-DARING = (0.5, 2.0, 3.0, 3.0, 3.0)  # deviations added to a path's forecast, for each ant in turn
-FAVOUR = 0.1
-FULL_LENGTH_PATHS = 15
+N_ELITES, N_TOP_ELITES = 12, 3
+N_PROMISING, MIN_NEW, MAX_NEW = 60, 60, 1000  # the visited and other nodes of a wave's pool
+# A path's merit is its forecast plus `daring` standard deviations. Ants take these values in turn.
+DARING, SCOUT_DARING = (1, 4, 2, 5, 2), (5, 50, 50)
+PARENT_DARING, N_PARENTS = (1, 3, 6, 50), 20
+FULL_LENGTH_PATHS = 25  # shorter paths are tried only after this many, so a tiny run sees the most nodes
+TRUST, LOOSE_TRUST = 0.9, 0.6
+VAST = 50  # with more unvisited nodes than this, a scout's own choice is as welcome as ours
 
 
 def suggest(
     space: Space, pheromone: Pheromone, walks: Sequence[Walk], aco: Aco, n_ants: int, seed: Sequence[int]
 ) -> list[Suggestion]:
     """A path for each ant. `walks` are oldest first."""
-    aim = _Round(space, pheromone, walks, aco, Chance(seed))
+    plan = _Round(space, pheromone, History(walks), aco, Chance(seed))
     waves = [min(WAVE, n_ants - first) for first in range(0, n_ants, WAVE)]
-    return [suggestion for size in waves for suggestion in aim.wave(size)]
+    return [suggestion for size in waves for suggestion in plan.wave(size, n_ants)]
 
 
 class _Round:
     def __init__(
-        self, space: Space, pheromone: Pheromone, walks: Sequence[Walk], aco: Aco, chance: Chance
+        self, space: Space, pheromone: Pheromone, history: History, aco: Aco, chance: Chance
     ) -> None:
-        self.pheromone, self.aco, self.chance = pheromone, aco, chance
-        self.history = history = History(walks)
+        self.pheromone, self.history, self.aco, self.chance = pheromone, history, aco, chance
         self.terrain = Terrain(space, history.steps)
         self.model = Model(space.nodes, history, TRAINING_PATHS)
         best = [history.paths[i] for i in best_first(history.scores)[:N_ELITES].tolist()]
         self.elites = as_table(best, self.terrain.length)
         visited = distinct(history.steps)
-        ranked = visited[best_first(promise(self.model, visited))]
+        ranked = visited[best_first(self.model.of_nodes(visited).optimistic)]
         self.promising = np.append(ranked[:N_PROMISING], distinct(self.elites))
         self.staleness = dict.fromkeys(history.paths, 1)
         """A path is suggested again only when no fresher one is found: 1 if walked, 2 more per ant now."""
 
-    def wave(self, n_ants: int) -> Iterator[Suggestion]:
+    def wave(self, n_ants: int, round_size: int) -> Iterator[Suggestion]:
         terrain = self.terrain
-        n_scouts = self._n_scouts(n_ants)
-        n_new = max(N_NEW, min(n_ants * terrain.length, max(1000, terrain.length)))
-        nodes = terrain.pool(self.promising, n_new, self.chance)
-        rule = Rule(nodes, terrain, self.model, self.pheromone, self.aco)
-        may_shorten = len(self.history.paths) >= FULL_LENGTH_PATHS
-        local = candidates(rule, find(nodes, self.elites), n_scouts, may_shorten, self.chance)
-        table = np.append(nodes, NONE)[local]
+        n_scouts = count_scouts(n_ants, round_size, terrain, self.history)
+        pool = terrain.pool(self.promising, min(max(n_ants * terrain.length, MIN_NEW), MAX_NEW), self.chance)
+        rule = Rule(pool, terrain, self.model, self.pheromone, self.aco)
+        options = self._options(rule, n_scouts)
+        table, bonus = rule.in_space(options), rule.bonus(options)
         paths, forecast = as_paths(table), Forecast(self.model, table)
-        favour = FAVOUR * np.append(rule.favour - np.sort(rule.favour)[len(nodes) // 2], 0)[local].sum(axis=1)
         for ant in range(n_ants):
-            staleness = np.array([self.staleness.get(path, 0) for path in paths])
             novelty = (~terrain.visited[table] & (table != NONE)).sum(axis=1)
             if ant < n_scouts and novelty.any():
                 pick, why = int(novelty.argmax()), SCOUTING
             else:
-                daring = DARING[(ant - n_scouts) % len(DARING)]
-                merit = forecast.mean + daring * forecast.deviation + favour
+                turns, turn = (SCOUT_DARING, ant) if ant < n_scouts else (DARING, ant - n_scouts)
+                merit = forecast.mean + bonus + turns[turn % len(turns)] * forecast.deviation
+                staleness = np.array([self.staleness.get(path, 0) for path in paths])
                 pick = int(np.where(staleness == staleness.min(), merit, -np.inf).argmax())
                 why = REFINING if self._resembles_an_elite(table[pick]) else EXPLORING
             path = paths[pick]
+            trust = LOOSE_TRUST if why == SCOUTING and terrain.n_unvisited > VAST else TRUST
+            yield Suggestion(path=path, why=why, hints=hints(rule, options[pick, : len(path)], trust))
             forecast.expect(pick)
-            terrain.visited[list(path)] = True
+            terrain.visit(path)
             self.staleness[path] = self.staleness.get(path, 0) + 2
-            yield Suggestion(path=path, why=why, hints=hints(rule, local[pick, : len(path)]))
 
-    def _n_scouts(self, n_ants: int) -> int:
-        unvisited = self.terrain.n_nodes - np.count_nonzero(self.terrain.visited)
-        share = SCOUT_SHARE if self.history.paths else 1.0
-        return min(math.ceil(unvisited / max(self.terrain.length - 1, 1)), round(share * n_ants))
+    def _options(self, rule: Rule, n_scouts: int) -> Ints:
+        """Scouts' paths come first, and so win ties."""
+        n_scouts = n_scouts if rule.new.any() else 0
+        scouting = candidates.scouting_paths(rule, n_scouts, self.terrain.length, self.chance)
+        may_shorten = len(self.history.paths) >= FULL_LENGTH_PATHS
+        first = candidates.first_generation(rule, find(rule.nodes, self.elites), may_shorten, self.chance)
+        if not self.history.paths:
+            return np.vstack([scouting, first])
+        forecast = Forecast(self.model, rule.in_space(first))
+        merits = forecast.mean + rule.bonus(first) + np.outer(PARENT_DARING, forecast.deviation)
+        best = best_first(merits)[:, :N_PARENTS].T.ravel()
+        return np.vstack(
+            [scouting, first[distinct(best)], candidates.offspring(rule, first[best], self.chance)]
+        )
 
     def _resembles_an_elite(self, path: Ints) -> bool:
+        """More than half of its nodes are on one of the best paths."""
         nodes = distinct(path)
-        return bool((2 * (find(nodes, self.elites[:3]) != NONE).sum(axis=1) > len(nodes)).any())
+        shared = (find(nodes, self.elites[:N_TOP_ELITES]) != NONE).sum(axis=1)
+        return bool((2 * shared > len(nodes)).any())

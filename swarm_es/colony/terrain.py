@@ -6,7 +6,7 @@ import numpy as np
 
 from swarm_es.colony.arrays import NONE, Floats, Ints, distinct, find
 from swarm_es.colony.chance import Chance
-from swarm_es.domain.space import Space
+from swarm_es.domain.space import Space, Walked
 
 MAX_SUGGESTED_LENGTH = 1000
 SIBLING_REACH = 12
@@ -18,6 +18,8 @@ class Terrain:
         self.length = min(space.max_path_length, MAX_SUGGESTED_LENGTH)
         self.visited = np.zeros(self.n_nodes, dtype=bool)
         self.visited[steps] = True
+        self.n_unvisited = self.n_nodes - int(np.count_nonzero(self.visited))
+        self.is_weighted = bool(space.weights)
         weighted = np.fromiter(space.weights, dtype=np.int64)
         log_weights = np.log(np.fromiter(space.weights.values(), dtype=np.float64))
         order = weighted.argsort()
@@ -31,6 +33,11 @@ class Terrain:
             a, b = np.fromiter(chain.from_iterable(space.moves), dtype=np.int64).reshape(-1, 2).T
             a, b = np.divmod(np.sort((a * self.n_nodes + b)[a != b]), self.n_nodes)
             self.moves = a, b
+
+    def visit(self, path: Walked) -> None:
+        """Counts a suggestion as walked, so that the rest of the round goes elsewhere."""
+        self.n_unvisited -= len(path) - int(self.visited[list(path)].sum())
+        self.visited[list(path)] = True
 
     def log_weights(self, nodes: Ints) -> Floats:
         return self._log_weights[find(self._weighted, nodes)]
