@@ -197,6 +197,13 @@ def test_one_bad_result_is_rejected_by_file_and_field(tmp_path, document, cause)
     assert cause in reply.rejected[0].reason
 
 
+def test_a_file_may_be_wrapped_in_a_code_fence(session):
+    session.select()
+    write(outputs(session) / "ant-1-1.json", f"```json\r\n{json.dumps(result('ANT-1-1'))}\r\n```\r\n")
+    write(team(session) / "scores/iter-1-scores.json", '```\n{"scores": {"ANT-1-1": 0.4}}\n```')
+    assert session.update().best_score == 0.4
+
+
 def test_a_rejected_result_may_be_corrected_and_both_cost(session):
     session.select()
     reply = cli(

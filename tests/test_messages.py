@@ -101,6 +101,9 @@ def test_other_writers_lines_are_listed_and_ids_stay_unique_through_a_rewrite(se
     assert session.send("ant", "ours").id == "MSG-008"
 
     assert [found.summary for found in session.messages(2).messages] == ["ours", "theirs"]
+    assert [session.msg("read", id=f"MSG-00{n}").sender for n in (1, 7, 8)] == ["coordinator", "tool", "ant"]
+    with pytest.raises(InvalidInput):
+        session.msg("read", id="MSG-005")
     timeline = run_cli("--run-dir", session.run_dir, "log").stdout.splitlines()
     assert json.loads(timeline[-1])["type"] == "message.foreign" and len(list(session.events())) == 3
     write("new", theirs.replace("007", "020") + "\n" + path.read_text()).replace(path)

@@ -58,6 +58,7 @@ def test_results_written_or_printed_while_no_runner_lived_are_taken_up(tmp_path)
     swarm.go()
     wait_until(lambda: all(is_gone(start["pid"]) for start in swarm.starts()))
 
+    assert set(swarm.session.status().ants.values()) == {"done"}
     assert len(swarm.session.resume().plan.finished) == 2
     assert swarm.run()["ants"]["accepted"] == 2 and swarm.counts() == once_each(2)
 

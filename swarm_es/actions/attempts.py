@@ -6,12 +6,13 @@ from typing import Any
 from swarm_es.actions import collect, scores
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain import documents, prompts
-from swarm_es.domain.agent_output import Outcome, find_document, looks_like_result, looks_like_scores
+from swarm_es.domain.agent_output import Outcome, find_document, looks_like_scores
 from swarm_es.domain.events import AttemptEnded, AttemptStarted, ResultRejected
 from swarm_es.domain.records import AttemptKind, Ending, iteration_of, result_file_name
 from swarm_es.domain.results import Submission, is_awaited, owner
 from swarm_es.domain.scoring import read_scores, unscored
 from swarm_es.domain.state import Worker
+from swarm_es.domain.submissions import answer_as_submission
 from swarm_es.domain.workers import is_alive, role_of, scorer_name
 from swarm_es.evidence import result_files
 from swarm_es.store import files
@@ -92,12 +93,7 @@ def _offers(ant_id: str, path: str, answer: Any) -> list[tuple[Submission, str |
     offers: list[tuple[Submission, str | None]] = []
     if os.path.exists(path):
         offers.append((result_files.read_submission(path, ant_id)[0], path))
-    if isinstance(answer, str):
-        answer = find_document(answer, looks_like_result)
-    if answer is not None:
-        submission = collect.to_submission(answer, ant_id)
-        if isinstance(submission.document, dict):
-            submission.document.setdefault("ant_id", ant_id)  # We know whose answer this is.
+    if submission := answer_as_submission(answer, ant_id):
         offers.append((submission, None))
     return offers
 

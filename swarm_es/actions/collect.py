@@ -3,17 +3,16 @@
 import os
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from swarm_es.actions.journal import Journal
 from swarm_es.actions.transaction import Transaction
-from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import ResultAccepted, ResultLate, ResultRejected
 from swarm_es.domain.records import Rejection, iteration_of
 from swarm_es.domain.replies import Receipt
 from swarm_es.domain.results import Submission, is_awaited, judge, owner
+from swarm_es.domain.submissions import to_submission
 from swarm_es.evidence import result_files
 from swarm_es.store import files
 
@@ -42,15 +41,6 @@ def submit(journal: Journal, result: Any, actor: str) -> Receipt:
             outcome="accepted" if isinstance(event, ResultAccepted) else "late" if event else "duplicate",
             warnings=event.warnings if isinstance(event, ResultAccepted) else (),
         )
-
-
-def to_submission(result: Any, sender: str | None = None) -> Submission:
-    try:
-        document = documents.parse(result) if isinstance(result, bytes) else documents.storable(result)
-        documents.check_size(len(msgspec.json.encode(document)))
-    except documents.Unusable as error:
-        return Submission(problem=str(error), sender=sender)
-    return Submission(document=document, sender=sender)
 
 
 def take(

@@ -1,5 +1,7 @@
 """`verify` and `rebuild`."""
 
+from itertools import islice
+
 from swarm_es.actions.history import History
 from swarm_es.actions.journal import Journal
 from swarm_es.actions.transaction import Transaction
@@ -7,7 +9,7 @@ from swarm_es.domain.config_check import to_document
 from swarm_es.domain.errors import InvalidInput, RuntimeFailure
 from swarm_es.domain.events import DisputeChanged, MessageSent
 from swarm_es.domain.replies import Verified, Written
-from swarm_es.projections.message_file import lines_backward, log_seq_of
+from swarm_es.projections.message_file import lines_backward, log_seq_of, to_line
 from swarm_es.projections.render import as_json
 from swarm_es.store import files
 from swarm_es.store.chain import HASH
@@ -58,9 +60,9 @@ def restore_messages(journal: Journal, history: History) -> bool:
     """Appends those of our messages that the shared file lacks."""
     present = set(map(log_seq_of, lines_backward(journal.layout)))
     journal.messages.highest_id()
+    lacking = (to_line(sent) for sent in history.of_type(MessageSent) if sent.seq not in present)
     restored = False
-    for sent in history.of_type(MessageSent):
-        if sent.seq not in present:
-            journal.messages.append(sent)
-            restored = True
+    while batch := b"".join(islice(lacking, 1000)):
+        journal.messages.append(batch)
+        restored = True
     return restored

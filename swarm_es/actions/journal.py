@@ -13,7 +13,7 @@ from swarm_es.domain.errors import InvalidInput, Refused, RuntimeFailure, SwarmE
 from swarm_es.domain.replies import Head
 from swarm_es.domain.state import SHAPE, State
 from swarm_es.evidence.brokers import Broker
-from swarm_es.evidence.sources import Source, read_source
+from swarm_es.evidence.sources import Source, read_session_file
 from swarm_es.evidence.world import claimed_run_id
 from swarm_es.projections.message_file import MessageFile
 from swarm_es.store import files
@@ -118,7 +118,7 @@ class Journal:
                 raise self.why_no_log()
             stamp = files.stamp(self.layout.session_file)
             if stamp != self.session_stamp:
-                self.read_session_file()
+                self.check_session_file()
                 self.session_stamp, self.projected_seq = stamp, None
         except BaseException:
             self.forget()
@@ -145,8 +145,8 @@ class Journal:
         if self.head.offset >= self.snapshots.due_at:
             self.snapshots.save(self.head, self.reader, lambda: codec.encode(self.state))
 
-    def read_session_file(self) -> None:
-        self.session_file = read_source(self.layout.session_file, SESSION_FILE)
+    def check_session_file(self) -> None:
+        self.session_file = read_session_file(self.layout)
         head = named_head(self.session_file)
         if head and head.hash in self.state.lost_heads:
             self.session_file = Source(item=SESSION_FILE)
@@ -202,7 +202,7 @@ def has_files_without_log(layout: Layout) -> bool:
 
 
 def session_files_head(layout: Layout) -> str | None:
-    head = named_head(read_source(layout.session_file, SESSION_FILE))
+    head = named_head(read_session_file(layout))
     return head.hash if head else None
 
 

@@ -1,5 +1,6 @@
 """The message bus, on the log."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from itertools import islice
@@ -87,8 +88,20 @@ def foreign_messages(journal: Journal, after_seq: int = 0) -> Iterator[Message]:
 
 
 def read(journal: Journal, wanted_id: str) -> Message:
-    for message in recent(journal, 1, id=wanted_id).messages:
-        return message
+    history, number = journal.read_history(), wanted_id.removeprefix("MSG-")
+    if number.isdecimal() and len(number) < 20:
+
+        def next_number(seq: int) -> int:
+            return next((sent.number for sent in history.of_type(MessageSent, first=seq)), int(number))
+
+        # Our numbers rise through the log, so it can be bisected.
+        seq = bisect_left(range(history.head.seq + 1), int(number), lo=1, key=next_number)
+        for sent in islice(history.of_type(MessageSent, first=seq), 1):
+            if message_id(sent.number) == wanted_id:
+                return _to_message(sent)
+    for message in foreign_messages(journal):
+        if message.id == wanted_id:
+            return message
     raise InvalidInput("no_such_message", f"There is no message {wanted_id}.", ("msg", "list"))
 
 

@@ -70,7 +70,7 @@ def _fold_good_prefix(journal: Journal) -> LogDamaged | None:
     try:
         for position in fold(journal.state, log, START):
             journal.head = position
-        journal.read_session_file()
+        journal.check_session_file()
     except LogDamaged as damage:
         # A line can carry a right hash and still be no event; the commits before it in its block are good.
         while (end := _next_commit(log, journal.head)) and end.seq < damage.line:

@@ -23,8 +23,8 @@ class ConfigFile:
     """A config as it was given, checked as far as it can be without looking around."""
 
     def __init__(self, source: ConfigSource, next_command: tuple[str, ...]) -> None:
-        self._next = next_command
         path = os.path.abspath(source) if isinstance(source, str | os.PathLike) else None
+        self._next = next_command = tuple(path if word == "FILE" and path else word for word in next_command)
         self.folder = os.path.dirname(path) if path else os.getcwd()
         try:
             if path:
@@ -41,9 +41,15 @@ class ConfigFile:
 
     def discover(self) -> tuple[str, ...]:
         space = self.config.task_space
-        found = _matching_files(space) if as_list(space.auto_discover_from) and not space.nodes else ()
-        if not found and not space.nodes and as_list(space.auto_discover_from):
-            self.check.fail("task_space.auto_discover_from", f"matches no file from {os.getcwd()}")
+        found: tuple[str, ...] = ()
+        if as_list(space.auto_discover_from) and not space.nodes:
+            problem = f"matches no file from {os.getcwd()}"
+            try:
+                found = _matching_files(space)
+            except Exception as error:  # wcmatch does not export its exceptions.
+                problem = f"cannot be used, or `exclude` cannot: {error}"
+            if not found:
+                self.check.fail("task_space.auto_discover_from", problem)
         self.check.check_space(found)
         return found
 

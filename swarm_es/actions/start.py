@@ -31,6 +31,7 @@ from swarm_es.store import files, platform
 from swarm_es.store.layout import CONFIG, Layout, StrPath
 
 T = TypeVar("T", bound=Transaction)
+MAX_TASK_CHARACTERS = 100_000
 _EVENTS_OF_INIT = 2
 _AGAIN = ("init", "--config", "FILE", "--dry-run")
 
@@ -44,6 +45,11 @@ def init(
     dry_run: bool,
 ) -> Started:
     layout = journal.layout
+    if len(task) > MAX_TASK_CHARACTERS:
+        message = (
+            f"The task goes into every prompt, and is over the limit of {MAX_TASK_CHARACTERS:,} characters."
+        )
+        raise InvalidInput("invalid_usage", message, ("init", "--task", "TEXT"))
     refuse_remains(journal)
     if has_log(layout) and (reply := _meet_existing(journal, config, task, actor, dry_run)):
         return reply

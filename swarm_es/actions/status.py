@@ -13,9 +13,9 @@ from swarm_es.domain.guards import Case, Request
 from swarm_es.domain.health import Assessment, assess, disputed
 from swarm_es.domain.records import SKILL, Finding
 from swarm_es.domain.replies import Status
-from swarm_es.domain.workers import Liveness, roll_call
+from swarm_es.domain.workers import Liveness, Standing, roll_call
 from swarm_es.evidence import world
-from swarm_es.evidence.sources import read_source
+from swarm_es.evidence.sources import read_session_file, read_source
 from swarm_es.store.layout import CONFIG, SESSION_FILE
 
 
@@ -82,6 +82,16 @@ def _is_resumable(found: Assessment, skill: object) -> bool:
     return is_open and found.is_trustworthy and skill == SKILL and not found.has_other_runner
 
 
+def _ants(journal: Journal, seen: Liveness) -> dict[str, Standing]:
+    """An ant whose valid result is on disk is done, although no writer has taken that up yet."""
+    roll = roll_call(journal.state, seen)
+    if set(roll.values()) <= {"done"}:
+        return roll
+    from swarm_es.evidence.result_files import delivered
+
+    return roll | dict.fromkeys(delivered(journal.layout, journal.state, seen), "done")
+
+
 def _status(journal: Journal, seen: Liveness, found: Assessment) -> Status:
     state, best = journal.state, journal.state.best
     found = _check_locator(journal, found, state.run_id)
@@ -99,7 +109,7 @@ def _status(journal: Journal, seen: Liveness, found: Assessment) -> Status:
         iteration=state.iteration,
         iterations_completed=len(state.closed),
         max_iterations=state.max_iterations,
-        ants=roll_call(state, seen),
+        ants=_ants(journal, seen),
         best_score=best.trail.score if best else None,
         best_path=state.space.names(best.trail.path) if best else (),
         total_tokens_used=state.tokens,
@@ -111,7 +121,7 @@ def _status(journal: Journal, seen: Liveness, found: Assessment) -> Status:
 
 def _status_without_log(journal: Journal) -> Status:
     layout = journal.layout
-    session_file = read_source(layout.session_file, SESSION_FILE)
+    session_file = read_session_file(layout)
     document = session_file.document or {}
     observed = world.observe_without_log(layout, session_file, journal.broker)
     run_id = world.claimed_run_id(document)

@@ -16,6 +16,7 @@ from swarm_es.domain.health import Assessment, assess
 from swarm_es.domain.workers import Liveness
 from swarm_es.evidence import world
 from swarm_es.projections import wisdom, writer
+from swarm_es.projections.message_file import to_line
 from swarm_es.store import files, platform
 from swarm_es.store.chain import Position, seal
 from swarm_es.store.layout import FOLDERS
@@ -124,7 +125,7 @@ class Transaction:
         try:
             for event in events:
                 if type(event) is MessageSent:
-                    journal.messages.append(event)
+                    journal.messages.append(to_line(event))
             if self.state.phase != "archived":
                 if (journal.projected_seq or 0) < self.state.changed_seq:
                     written = self._project(events)

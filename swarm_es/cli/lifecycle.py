@@ -70,7 +70,7 @@ def _ending(name: str, description: str, example: str) -> click.Command:
 
 
 complete_command = _ending(
-    "complete", "Finish. Needs a reason unless it has converged.", '--reason "good enough"'
+    "complete", "Finish the session; before it has converged, with a reason.", '--reason "good enough"'
 )
 fail_command = _ending("fail", "End the session as failed, with a reason.", '--reason "wrong task space"')
 abandon_command = _ending(

@@ -1,6 +1,8 @@
 """Replies and errors, as text for a terminal."""
 
 import os
+import posixpath
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -32,7 +34,8 @@ def _fields(reply: r.Reply) -> None:
 
 def _status(status: r.Status) -> None:
     say(status.run_id or status.session, bold=True)
-    why = "" if status.stop_reason in (None, "in_progress") else f" ({status.stop_reason})"
+    cause = (status.stop_reason or "").removeprefix(status.state).removeprefix(": ")
+    why = "" if cause in ("", "in_progress") else f" ({cause})"
     field("state", f"{status.state}{why}" if status.has_log else f"{status.state} (no log)")
     field("health", status.health)
     for reason in status.reasons[:3]:
@@ -198,7 +201,12 @@ def _verdict(verdict: Verdict) -> str:
 
 def show_question(error: SwarmError) -> None:
     """The message, and what it rests on."""
-    for line in error.message.split("\n") if error.code == "invalid_config" else [error.message]:
+    message = (
+        error.message.partition(": ")[0] + ":"
+        if error.code == "guard_refused" and error.guards
+        else error.message
+    )
+    for line in message.split("\n") if error.code == "invalid_config" else [message]:
         say(line, colour="yellow" if error.exit_code == 4 else "red", err=True)
     for verdict in error.guards:
         if verdict.guard != "confirmed" or error.exit_code == 3:
@@ -209,8 +217,9 @@ def show_question(error: SwarmError) -> None:
             f"{evidence.last_activity.astimezone():%Y-%m-%d %H:%M:%S} ({evidence.activity_source})",
             err=True,
         )
-    for number, name in enumerate(error.detail.get("remove", ()) if error.exit_code == 4 else ()):
-        field("" if number else "remove", name, err=True)
+    doomed = error.detail.get("remove", ()) if error.exit_code == 4 else ()
+    for folder, names in groupby(doomed, key=posixpath.dirname):
+        field("remove", f"{folder or '.'}/: {listing(map(posixpath.basename, names), 6)}", err=True)
     if "sessions" in error.detail:
         _candidates(error.detail["sessions"], err=True)
     if isinstance(choices := error.detail.get("choices"), dict):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from swarm_es.domain.records import Record
 MAX_OUTPUT_BYTES = 32 << 20
 EXIT_TRY_LATER = 75
 _MAX_FALSE_STARTS = 300  # Each costs a pass over the text, so this keeps hostile output from hanging us.
+_MAX_OBJECTS = 100_000
 _OBJECT_START = re.compile(r'\{\s*"')
 _USAGE_LIMIT = re.compile(
     r"usage limit|hit your (\w+ )?limit|(hour|weekly|session) limit reached|rate.?limit(_error|ed| reached"
@@ -40,7 +42,7 @@ def read_output(stdout: bytes, stderr: bytes, exit_code: int | None) -> Outcome:
     if len(stdout) > MAX_OUTPUT_BYTES:
         return Outcome(error=f"it printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB")
     printed, diagnostics = documents.decode(stdout), documents.decode(stderr)
-    objects = list(_objects(printed))
+    objects = _last_objects(printed)
     found = _claude_envelope(objects) or _codex_events(objects) or _plain(printed, diagnostics)
     # Only the last lines: some CLIs echo the prompt, which may well speak of limits.
     last_words = " ".join((diagnostics.strip() or printed.strip()).splitlines()[-2:])[-500:]
@@ -96,6 +98,10 @@ def _total(usages: list[Any], keys: tuple[str, ...]) -> int | None:
     return sum(sane) if sane else None
 
 
+def _last_objects(text: str) -> list[dict[str, Any]]:
+    return list(deque(_objects(text), maxlen=_MAX_OBJECTS))
+
+
 def _objects(text: str) -> Iterator[dict[str, Any]]:
     """The outermost JSON objects in a text, be it JSON, JSON Lines, Markdown or prose."""
     decoder, position, false_starts = json.JSONDecoder(strict=False), 0, 0
@@ -125,7 +131,7 @@ def find_document(
     if not depth:
         return None
     if isinstance(answer, str):
-        inner: list[Any] = list(_objects(answer))
+        inner: list[Any] = _last_objects(answer)
     else:
         inner = [answer.get(key) for key in _WRAPPERS] if isinstance(answer, dict) else []
     return next(filter(None, (find_document(item, fits, depth - 1) for item in reversed(inner))), None)

@@ -23,7 +23,7 @@ class NotJson(Unusable):
     """It may be a file that is still being written."""
 
 
-def parse(data: bytes, limit: int = MAX_BYTES) -> Any:
+def parse(data: bytes, limit: int = MAX_BYTES, *, fenced: bool = True) -> Any:
     check_size(len(data), limit)
     try:
         return storable(json.loads(data))
@@ -32,7 +32,10 @@ def parse(data: bytes, limit: int = MAX_BYTES) -> Any:
     except Unusable:
         raise
     except ValueError as error:
-        raise NotJson(f"is not valid JSON: {error}") from None
+        written = decode(data).strip()
+        if fenced and written.startswith("```") and written.endswith("\n```"):  # As models write files.
+            return parse(written.partition("\n")[2].removesuffix("```").encode(), limit, fenced=False)
+        raise NotJson(f"is not valid JSON: {error}" if written else "is empty") from None
 
 
 def parse_object(data: bytes, limit: int = MAX_BYTES) -> dict[str, Any]:

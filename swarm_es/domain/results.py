@@ -1,6 +1,7 @@
 """Judging what an ant hands in."""
 
 import re
+from collections import Counter
 from itertools import pairwise
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from swarm_es.domain.records import Record, Result, iteration_of
 from swarm_es.domain.space import Space, Walked
 from swarm_es.domain.state import State
 
+MAX_EVIDENCE_SHOWN = 1000
 _ANT_ID = re.compile(r"ANT-([1-9][0-9]{0,8})-([1-9][0-9]{0,8})")
 _TOKENS = Annotated[float, Meta(ge=0, le=1e15)]
 
@@ -125,7 +127,7 @@ def _walked(space: Space, names: list[str]) -> Walked:
     except KeyError as error:
         raise Unusable(f"has a `path` through {brief(error.args[0])}, which is not a node") from None
     if len(set(path)) < len(path):
-        repeated = next(name for name, node in zip(names, path, strict=True) if path.count(node) > 1)
+        repeated = space.nodes[Counter(path).most_common(1)[0][0]]
         raise Unusable(f"has a `path` that visits {brief(repeated)} twice")
     for move in pairwise(path):
         if space.moves is not None and move not in space.moves:
@@ -145,7 +147,8 @@ def claimed_tokens(document: Any) -> int:
 
 def evidence_of(body: dict[str, Any]) -> list[Any]:
     found = [body.get("evidence"), body.get("evidence_anchors")]
-    return [item for given in found if given for item in (given if isinstance(given, list) else [given])]
+    items = [item for given in found if given for item in (given if isinstance(given, list) else [given])]
+    return items[:MAX_EVIDENCE_SHOWN]
 
 
 def summary_of(candidate_solution: Any) -> str:

@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 from swarm_es.domain import documents
 from swarm_es.domain.agent_output import MAX_OUTPUT_BYTES, Outcome, read_output
+from swarm_es.domain.events import ResultAccepted
 from swarm_es.domain.records import ant_name
-from swarm_es.domain.results import Submission
+from swarm_es.domain.results import Submission, is_awaited, judge
+from swarm_es.domain.state import State
+from swarm_es.domain.submissions import answer_as_submission
+from swarm_es.domain.workers import Liveness, is_alive
 from swarm_es.store import files
 from swarm_es.store.layout import Layout
 
@@ -65,3 +69,17 @@ def read_attempt(stem: str, exit_code: int | None) -> Outcome:
             file.seek(max(found[1] - _STDERR_TAIL_BYTES, 0))
             stderr = file.read()
     return read_output(files.read(f"{stem}.stdout", MAX_OUTPUT_BYTES) or b"", stderr, exit_code)
+
+
+def delivered(layout: Layout, state: State, seen: Liveness) -> list[str]:
+    """The ants of the open iteration whose valid result lies in a file, or in what a dead process printed."""
+    offers = [
+        read_submission(file.path, file.sender)[0]
+        for file in find(layout.result_folders, [state.iteration])
+        if file.sender is None or is_awaited(state, file.sender)
+    ]
+    for attempt in state.running_attempts():
+        if attempt.worker in state.ants and not is_alive(state, attempt, seen):
+            outcome = read_attempt(layout.attempt_stem(attempt.worker, attempt.number), None)
+            offers += filter(None, [answer_as_submission(outcome.answer, attempt.worker)])
+    return [event.ant_id for offer in offers if isinstance(event := judge(state, offer), ResultAccepted)]

@@ -7,6 +7,7 @@ from swarm_es.domain import documents
 from swarm_es.domain.health import Clock
 from swarm_es.domain.records import Finding, Record
 from swarm_es.store import files
+from swarm_es.store.layout import SESSION_FILE, Layout
 
 _MILLISECONDS_FROM = 1e11  # As seconds this would be the year 5138.
 
@@ -45,6 +46,10 @@ def read_source(path: str, item: str, limit: int = documents.MAX_BYTES) -> Sourc
         return Source(item=item, document=documents.parse_object(data, limit), stamp=documents.digest(data))
     except documents.Unusable as error:
         return Source(item=item, problem=str(error), stamp=documents.digest(data))
+
+
+def read_session_file(layout: Layout) -> Source:
+    return read_source(layout.session_file, SESSION_FILE, documents.MAX_CONFIG_BYTES)
 
 
 def to_time(value: Any) -> datetime | None:

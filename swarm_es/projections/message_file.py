@@ -36,6 +36,14 @@ def message_id(number: int) -> str:
     return f"MSG-{number:03}"
 
 
+def to_line(sent: MessageSent) -> bytes:
+    name = message_id(sent.number)
+    return (
+        _encode(_Line(name, sent.at, sent.sender, sent.to, sent.kind, sent.summary, sent.data, sent.seq))
+        + b"\n"
+    )
+
+
 def log_seq_of(line: bytes) -> int | None:
     """None for another writer's line."""
     found = _OURS.search(line, max(len(line) - 48, 0))
@@ -92,20 +100,9 @@ class MessageFile:
         self._highest = max(map(int, ids), default=0)
         return self._highest
 
-    def append(self, sent: MessageSent) -> None:
-        if self._file is None:
-            return
-        line = _Line(
-            message_id(sent.number),
-            sent.at,
-            sent.sender,
-            sent.to,
-            sent.kind,
-            sent.summary,
-            sent.data,
-            sent.seq,
-        )
-        data = (b"\n%b\n" if self._ends_mid_line else b"%b\n") % _encode(line)
-        files.write_all(self._file.fd, data)
-        self._size += len(data)
-        self._ends_mid_line = False
+    def append(self, lines: bytes) -> None:
+        if self._file and lines:
+            data = b"\n" + lines if self._ends_mid_line else lines
+            files.write_all(self._file.fd, data)
+            self._size += len(data)
+            self._ends_mid_line = False

@@ -13,7 +13,9 @@ from swarm_es.domain.state import ClosedRound, State
 
 
 def as_json(value: Any) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"
+    """Indented for people, unless it is too large for them: deep nesting would swell a hundredfold."""
+    compact = msgspec.json.encode(value)
+    return (msgspec.json.format(compact, indent=2) if len(compact) < 1 << 18 else compact) + b"\n"
 
 
 def session_document(state: State, head: Head) -> dict[str, Any]:
@@ -82,9 +84,9 @@ def pheromone_after(state: State, closed: ClosedRound, pheromone: Pheromone) -> 
     return _pheromone(state, closed.iteration, pheromone, closed.aco, closed.stats)
 
 
-def pheromone_opening(iteration: int) -> bytes:
-    """How a pheromone file begins, to tell a stale one without rendering it all."""
-    return b'{\n  "version": "1.0",\n  "iteration": %d,' % iteration
+def is_pheromone_of(opening: bytes, iteration: int) -> bool:
+    """Tells a stale file by how it begins, without rendering it all."""
+    return b"".join(opening.split()).startswith(b'{"version":"1.0","iteration":%d,' % iteration)
 
 
 def _pheromone(state: State, iteration: int, pheromone: Pheromone, aco: Aco, stats: Stats) -> bytes:

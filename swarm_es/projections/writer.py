@@ -72,13 +72,12 @@ def look_whole(layout: Layout, state: State) -> bool:
     """A cheap test for files that someone removed, emptied or put back. `rebuild` is the thorough one."""
     latest = len(state.closed)
     names = [*FROM_THE_START, *(_of_iteration(latest) if latest else ())]
-    opening = render.pheromone_opening(latest)
     return (
         all((found := files.stamp(layout.path(name))) and found[1] for name in names)
         and not (
             state.lost_heads and any(files.stamp(layout.path(name)) for name in _of_iteration(latest + 1))
         )
-        and (files.read(layout.path(CURRENT), len(opening)) or b"").startswith(opening)
+        and render.is_pheromone_of(files.read(layout.path(CURRENT), 100) or b"", latest)
         and (not latest or files.read(layout.path("best.json")) == render.best(state))
     )
 

@@ -1,0 +1,30 @@
+"""What an ant hands in, before it is judged."""
+
+from typing import Any
+
+import msgspec
+
+from swarm_es.domain import documents
+from swarm_es.domain.agent_output import find_document, looks_like_result
+from swarm_es.domain.results import Submission
+
+
+def to_submission(result: Any, sender: str | None = None) -> Submission:
+    try:
+        document = documents.parse(result) if isinstance(result, bytes) else documents.storable(result)
+        documents.check_size(len(msgspec.json.encode(document)))
+    except documents.Unusable as error:
+        return Submission(problem=str(error), sender=sender)
+    return Submission(document=document, sender=sender)
+
+
+def answer_as_submission(answer: Any, ant_id: str) -> Submission | None:
+    """From what a worker returned or printed. We know whose answer it is, so it need not say."""
+    if isinstance(answer, str):
+        answer = find_document(answer, looks_like_result)
+    if answer is None:
+        return None
+    submission = to_submission(answer, ant_id)
+    if isinstance(submission.document, dict):
+        submission.document.setdefault("ant_id", ant_id)
+    return submission
