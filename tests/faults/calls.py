@@ -41,7 +41,7 @@ def intercepted(disk: Disk, *hooks: Hook):
     steps = []
 
     def before(call, target):
-        path = os.readlink(f"/proc/self/fd/{target}") if isinstance(target, int) else os.path.abspath(target)
+        path = _path_of(target)
         if not f"{path}/".startswith(f"{disk.root}/"):
             return None
         steps.append(Step(len(steps), call, path[len(disk.root) + 1 :] + "/" * os.path.isdir(path)))
@@ -62,7 +62,7 @@ def intercepted(disk: Disk, *hooks: Hook):
 
     def sync(fd):
         if (answers := before("sync", fd)) is not None and SKIP not in answers:
-            disk.sync(fd)
+            disk.sync(_path_of(fd))
 
     def buffered(file, mode="r", *args, real=builtins.open, **kwargs):
         if mode not in ("wb", "ab"):
@@ -84,6 +84,10 @@ def intercepted(disk: Disk, *hooks: Hook):
         stack.enter_context(patch.multiple(os, **replacements))
         stack.enter_context(patch.object(builtins, "open", buffered))
         yield steps
+
+
+def _path_of(target):
+    return os.readlink(f"/proc/self/fd/{target}") if isinstance(target, int) else os.path.abspath(target)
 
 
 def _is_new(path, *_):

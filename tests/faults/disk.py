@@ -36,10 +36,10 @@ class Disk:
         self._observe(self.root)
         return dict(self._image)
 
-    def sync(self, fd):
+    def sync(self, path):
         """Of this node alone: a file's sync does not save its name, nor a folder's sync its files."""
-        self.observe()
-        if (node := self._nodes.get(os.fstat(fd).st_ino)) is not None:  # Otherwise it has lost its name.
+        if os.path.exists(path):
+            node = self._observe(path, deep=False)
             self._image[node] = self._image[node][-1:]
 
     def load(self, image: Image):
@@ -73,14 +73,18 @@ class Disk:
         self._held.append(os.open(path, os.O_RDONLY))
         self._nodes[os.fstat(self._held[-1]).st_ino] = node
 
-    def _observe(self, path) -> int:
-        status, is_folder = os.stat(path), os.path.isdir(path)
-        if status.st_ino not in self._nodes:
+    def _node(self, path) -> int:
+        inode = os.stat(path).st_ino
+        if inode not in self._nodes:
             self._hold(path, new := max(self._image) + 1)
-            self._image[new] = ({} if is_folder else b"",)
-        node = self._nodes[status.st_ino]
-        if is_folder:
-            present = {name: self._observe(f"{path}/{name}") for name in sorted(os.listdir(path))}
+            self._image[new] = ({} if os.path.isdir(path) else b"",)
+        return self._nodes[inode]
+
+    def _observe(self, path, deep=True) -> int:
+        node = self._node(path)
+        if isinstance(self._image[node][0], dict):
+            visit = self._observe if deep else self._node
+            present = {name: visit(f"{path}/{name}") for name in sorted(os.listdir(path))}
         else:
             with open(path, "rb", buffering=0) as file:
                 present = file.read()

@@ -86,6 +86,7 @@ def kill_writers(run_dir, kills, seed):
     finally:
         for writer in writers:
             os.kill(writer.pid, signal.SIGKILL)
+            os.waitpid(writer.pid, 0)
     return reports
 
 

@@ -21,6 +21,8 @@ class Scenario:
     commits: int = 1
     if_done: str | None = None
     """Once it has taken effect, repeating it succeeds; or is refused with this code; or is NEVER done."""
+    works_on: bool = False
+    """Whether it has work left once its commit is in place. If that fails, a repeat must finish it."""
     touches: str = ""
     """Part of a path that it must write to, lest the scenario miss its point."""
     settled: bool = True
@@ -73,6 +75,16 @@ def answered_for_a_script(run_dir):
 
 def at_the_end(run_dir):
     assert played(run_dir, iterations=1).next().action == "analyse"
+
+
+def with_edited_config(run_dir):
+    path = team(played(run_dir)) / "swarm-config.json"
+    write(path, read(path) | {"aco": {"rho": 0.5}, "convergence": {"max_iterations": 9}})
+
+
+def with_another_tools_file(run_dir):
+    write(team(played(run_dir)) / ".msg" / "meta.json", {"status": "active", "owner": "another tool"})
+    return [b"another tool"]
 
 
 def paused(run_dir):
@@ -134,6 +146,10 @@ def old_session(run_dir):
     return [(team(session) / name).read_bytes() for name in ("team-session.json", "pheromone/current.json")]
 
 
+def without_its_log(run_dir):
+    log_of(played(run_dir)).unlink()
+
+
 def beside(prepare):
     return lambda run_dir: prepare(run_dir.with_name("other"))
 
@@ -167,14 +183,15 @@ def with_token(name, **arguments):
 
 GUARD = "guard_refused"
 SCENARIOS = {
-    "init": Scenario(nothing, lambda s: s.init(config(), task="a test")),
+    "init": Scenario(nothing, lambda s: s.init(config(), task="a test"), works_on=True),
     "select": Scenario(played, lambda s: s.select(2)),
+    "select_after_a_config_edit": Scenario(with_edited_config, lambda s: s.select(2), touches="decisions"),
     "submit": Scenario(dispatched, lambda s: s.submit(result("ANT-2-1"))),
     "update": Scenario(answered, lambda s: s.update(2), touches="trails/2"),
     "update_on_unsynced_rounds": Scenario(answered_after_two_rounds, lambda s: s.update(3), settled=False),
     "update_by_script": Scenario(answered_for_a_script, lambda s: s.update(1), commits=2, slow=True),
     "next": Scenario(answered, Session.next, commits=2),
-    "next_to_the_end": Scenario(at_the_end, Session.next, touches="swarm-report"),
+    "next_to_the_end": Scenario(at_the_end, Session.next, works_on=True, touches="swarm-report"),
     "send": Scenario(played, send, if_done=NEVER),
     "send_with_a_snapshot": Scenario(
         played, lambda s: s.send("ant", "x" * 270_000), if_done=NEVER, touches="snapshots/"
@@ -184,7 +201,7 @@ SCENARIOS = {
     "read_mailbox": Scenario(played, lambda s: s.read_mailbox("coordinator")),
     "heartbeat": Scenario(dispatched, lambda s: s.heartbeat("ANT-2-1")),
     "feedback": Scenario(played, lambda s: s.feedback("Look at d"), if_done=NEVER),
-    "pause": Scenario(played, Session.pause, if_done=GUARD),
+    "pause": Scenario(with_another_tools_file, Session.pause, if_done=GUARD, touches="meta.json"),
     "resume": Scenario(paused, Session.resume),
     "resume_when_stale": Scenario(stale, with_token("resume"), commits=2),
     "reconcile": Scenario(stale, Session.reconcile),
@@ -199,10 +216,10 @@ SCENARIOS = {
     "extend": Scenario(completed, lambda s: s.extend(2), if_done=NEVER),
     "abandon": Scenario(stale, with_token("abandon", reason="dead"), commits=2, if_done=GUARD),
     "a_refusal": Scenario(played, refused),
-    "cleanup": Scenario(completed, with_token("cleanup"), commits=2, touches="team.zip"),
-    "rebuild": Scenario(without_projections, Session.rebuild, commits=0, touches="best.json"),
-    "repair": Scenario(damaged, with_token("repair"), touches="damaged-"),
-    "repair_a_log_cut_short": Scenario(cut_short, with_token("repair"), touches="damaged-"),
+    "cleanup": Scenario(completed, with_token("cleanup"), commits=2, works_on=True, touches="team.zip"),
+    "rebuild": Scenario(without_projections, Session.rebuild, works_on=True, touches="best.json"),
+    "repair": Scenario(damaged, with_token("repair"), works_on=True, touches="damaged-"),
+    "repair_a_log_cut_short": Scenario(cut_short, with_token("repair"), works_on=True, touches="damaged-"),
     "fork": Scenario(
         beside(played), lambda s: other(s).fork(s.run_dir, run_id="b"), if_done="session_exists"
     ),
@@ -210,4 +227,7 @@ SCENARIOS = {
         beside(old_session), lambda s: s.import_from(other(s).folder), if_done="session_exists"
     ),
     "import_in_place": Scenario(old_session, lambda s: s.import_from(s.folder), if_done="has_log"),
+    "import_after_a_lost_log": Scenario(
+        without_its_log, lambda s: s.import_from(s.folder), if_done="has_log"
+    ),
 }

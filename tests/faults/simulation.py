@@ -1,6 +1,7 @@
 """One command, crashed and failed at each of its steps, and what must hold afterwards."""
 
 import io
+import json
 import zipfile
 from collections import Counter
 from contextlib import closing, contextmanager
@@ -70,9 +71,8 @@ class Simulation:
             self.scenario.command(self.open())
         self.end, self.after, self.outcome = disk.observe(), story(self.open()), outcome(self.open())
         self.stories = [before, *self._between(before), self.after]
-        require(
-            any(self.scenario.touches in step.path for step in self.steps), "the scenario misses its point"
-        )
+        touched = any(self.scenario.touches in step.path for step in self.steps)
+        require(touched, "the scenario misses its point")
 
     def open(self):
         return open_session(self.run_dir)
@@ -85,7 +85,7 @@ class Simulation:
         if self.scenario.commits < 2:
             return []
         log = next(data for data in self._stored() if data.startswith(b'{"type":"session.started"'))
-        ends = [seq for seq, line in enumerate(log.splitlines(), 1) if b',"end":true,"hash":"' in line]
+        ends = [seq for seq, line in enumerate(log.splitlines(), 1) if json.loads(line).get("end")]
         between = [self.after[:seq] for seq in ends if len(before) < seq < len(self.after)]
         require(len(between) == self.scenario.commits - 1, f"it made {len(between) + 1} commits")
         return between
@@ -143,9 +143,8 @@ class Simulation:
         require(found in self.stories, f"a commit is lost or half applied: {found}")
         self._require_precious()
         if_done = self.scenario.if_done if found == self.after else None
-        if failed:  # An error promises that a repeat is safe, and finishes the job.
-            require(if_done != NEVER, "it failed, yet took effect")
-            if_done = None
+        if failed:
+            require(found != self.after or self.scenario.works_on, "it failed, yet took effect")
         with self._watched():
             answered = if_done != NEVER and self._repeat(session, if_done)
             require(outcome(self.open()) == self.outcome, "it ends in another state than without the fault")
@@ -177,6 +176,7 @@ class Simulation:
             require(not contents(session.folder), f"cleanup left {list(contents(session.folder))}")
             return
         session.send("ops", "The next write mends what a crash left behind.")
+        session.converged()  # It reads swarm-config.json, which must be usable too.
         before = contents(self.run_dir)
         self.open().rebuild()
         differing = before.items() ^ contents(self.run_dir).items()

@@ -11,7 +11,7 @@ from tests.faults.simulation import Violation, simulate
 
 @pytest.mark.parametrize("name", [name for name, scenario in SCENARIOS.items() if not scenario.slow])
 def test_a_command_survives_a_fault_at_any_step(name):
-    simulate(name, seeds=1, at_most=30)
+    simulate(name, seeds=1, at_most=50)
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,17 @@ def test_a_result_may_nest_100_levels_and_no_more(run, tmp_path):
     assert run("update")["n_ants_processed"] == 1
 
 
+def test_a_deep_and_wide_result_does_not_swell_the_projections(run, session):
+    evidence = nested(98).replace("[]", f"[{'1,' * 200_000}1]")
+    path = write(
+        outputs(session) / "ant-1-1.json", json.dumps(result("ANT-1-1", evidence="")).replace('""', evidence)
+    )
+
+    run("update")
+
+    assert (team(session) / "best.json").stat().st_size < 2 * path.stat().st_size
+
+
 def test_message_data_may_nest_100_levels_and_no_more(run):
     def send(levels, code):
         return run("msg", "log", "--from", "ant", "--data", f'{{"a": {nested(levels - 1)}}}', code=code)
@@ -109,6 +120,13 @@ def test_a_message_may_take_8_mib_and_no_more(session):
 
     assert "limit of 8 MiB" in capped(session.run_dir, 8 * MIB + 1, command=python)
     assert capped(session.run_dir, 8 * MIB - 100, command=python) == "MSG-002"
+
+
+def test_a_task_may_take_100_000_characters_and_no_more(tmp_path):
+    words = ("--run-dir", tmp_path / "run", "init", "--config", write(tmp_path / "config.json", config()))
+
+    assert "100000" in capped(*words, "--task", "x" * 100_001, code=2)["message"].replace(",", "")
+    assert capped(*words, "--task", "x" * 100_000)["status"] == "ok"
 
 
 def test_an_iteration_may_have_1000_ants_and_no_more(tmp_path):
