@@ -19,7 +19,7 @@ from swarm_es.store.chain import START, seal
 from tests.faults import samples, scenarios
 from tests.faults.disk import Disk
 from tests.faults.mutations import mangled, reshaped, spoiled
-from tests.support import contents, log_of, obey, outputs, play, read, result, team, write
+from tests.support import confirmed, contents, log_of, obey, outputs, play, read, result, team, write
 
 _CPU_SECONDS = 20
 
@@ -114,6 +114,23 @@ def snapshot(session, chance):
         path.write_bytes(chance.choice((mangled(data, chance), mangled(header, chance) + b"\n" + body)))
     assert scenarios.open_session(session.run_dir).at() == truth
     return True
+
+
+def archived(run_dir):
+    scenarios.completed(run_dir)
+    confirmed(scenarios.open_session(run_dir).cleanup)
+
+
+def archive(session, chance):
+    truth, (path,) = events(session), Path(session.run_dir).rglob("*.zip")
+    data = path.read_bytes()
+    directory = data.index(b"PK\1\2")  # Few bytes, but they steer the whole reading.
+    start = chance.choice((0, directory, data.index(b"events.jsonl", directory) - 51))
+    path.write_bytes(data[:start] + mangled(data[start:], chance))
+    found = attempt(events, scenarios.open_session(session.run_dir))
+    assert failed(found) or found == truth
+    attempt(scenarios.open_session(session.run_dir).cleanup)
+    return not failed(found)
 
 
 def with_sources(run_dir):
@@ -236,6 +253,7 @@ TARGETS = {
     "log": (ending_in_a_round, damaged_log),
     "resealed_log": (ending_in_a_round, resealed_log),
     "snapshot": (with_a_snapshot, snapshot),
+    "archive": (archived, archive),
     "config": (with_sources, config),
     "result": (one_ant_is_back, ant_result),
     "scores": (awaiting_scores, scores),

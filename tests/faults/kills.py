@@ -23,7 +23,7 @@ def write_until_killed(run_dir, name, report):
     """Reports each call once it has returned, in a line that is short enough to reach the pipe whole."""
     session, chance = Session.open(run_dir, actor=name), Random(name)
     for number in count():
-        padding = "x" * chance.choice((0, 0, 0, 200, 20_000))  # A long write can be cut off in the middle.
+        padding = "x" * chance.choice((0, 0, 0, 200, 20_000))  # Long ones make snapshots fall due.
         sent = session.send(name, str(number), data={"padding": padding})
         report(f"sent {sent.seq} {sent.id} {name} {number}")
         if chance.random() < 0.1:
