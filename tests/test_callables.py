@@ -4,12 +4,14 @@ import asyncio
 import json
 import multiprocessing
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
+import pydantic
 import pytest
 
 from swarm_es import ChoiceNeeded, QuotaReached
-from tests.support import obey, start, wait_until
+from tests.support import obey, start, wait_until, write
 from tests.workers import Swarm, once_each
 
 
@@ -115,3 +117,56 @@ def test_any_executor_will_do(tmp_path):
         )
     assert swarm.counts() == once_each()
     assert not any(str(tmp_path / "run/outputs") in start["prompt"] for start in swarm.starts())
+
+
+def test_time_in_an_executors_queue_does_not_count(tmp_path):
+    calls = []
+    with ThreadPoolExecutor(1) as shared:
+        shared.submit(time.sleep, 1.5)  # Someone else's work.
+        session = start(tmp_path, iterations=1)
+        session.run(lambda job: calls.append(job.ant_id) or obey(job), executor=shared, jobs=2, timeout=1)
+    assert calls == ["ANT-1-1", "ANT-1-2"]
+
+
+def test_no_ant_starts_once_the_run_is_cancelled(session):
+    def ant(assignment):
+        write("run/run.json", {"run_id": "run-1", "status": "cancelled"})
+        return obey(assignment)
+
+    with pytest.raises(ChoiceNeeded, match="cancelled"):
+        session.run(ant, jobs=1)
+    assert session.status().ants == {"ANT-1-1": "done", "ANT-1-2": "to_start"}
+
+
+def test_a_pause_for_another_cause_gives_a_failed_ant_no_more_attempts(tmp_path):
+    calls = []
+
+    def ant(assignment):
+        calls.append(assignment.ant_id)
+        if len(calls) <= 3:
+            raise KeyError if assignment.ant_id == "ANT-1-1" else QuotaReached
+        return obey(assignment)
+
+    session = start(tmp_path, ants=3, iterations=1)
+    with pytest.raises(ChoiceNeeded):
+        session.run(ant, jobs=1)
+    assert session.run(ant).ants.missing == 1 and calls.count("ANT-1-1") == 2
+
+
+def test_an_answer_is_not_refused_for_its_wrapping(tmp_path):
+    class Answer(pydantic.BaseModel):
+        path: list[str] = ["a"]
+        self_score: float = 1
+        self_confidence: float = 1
+
+    def ant(assignment):
+        if assignment.ant_id == "ANT-1-3":
+            write(assignment.output_path, Answer().model_dump())
+            return None
+        return Answer() if assignment.ant_id == "ANT-1-1" else obey(assignment) | {"notes": object()}
+
+    def scorer(brief):
+        return json.dumps({found["ant_id"]: 0.5 for found in brief.results})
+
+    report = start(tmp_path, ants=3, iterations=1).run(ant, scorer=scorer)
+    assert (report.ants.accepted, report.ants.rejected, report.best.source) == (3, 0, "verified_llm")

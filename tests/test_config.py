@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 import jsonschema
 import pytest
@@ -9,7 +10,7 @@ import pytest
 import swarm_es
 from swarm_es import ChoiceNeeded, InvalidInput, Refused, RuntimeFailure, Session, SwarmConfig
 from swarm_es.domain.config import TaskSpace
-from tests.support import cli, config, contents, log_of, outputs, play, read, result, start, team, write
+from tests.support import cli, config, contents, log_of, obey, outputs, play, read, result, start, team, write
 
 
 def errors_of(tmp_path, document):
@@ -310,3 +311,27 @@ def test_schemas_accept_what_is_valid_and_refuse_what_is_not(session):
     for line in log_of(play(session)).read_bytes().splitlines():
         validator.validate(json.loads(line))
     assert not validator.is_valid({"type": "no.such.event"})
+
+
+def test_raising_the_budget_that_stopped_a_session_lets_it_go_on(tmp_path):
+    def budget(tokens):
+        return {"convergence": {"budget_tokens": {"enabled": True, "max": tokens}}}
+
+    session = start(tmp_path, **budget(5))
+    assert session.run(lambda job: obey(job) | {"cost_tokens": 5}).stop_reason == "budget_tokens"
+    edit_config(session, **budget(500))
+    assert session.run(obey).iterations_completed == 5
+
+
+def test_globs_leave_out_the_files_of_other_runs(tmp_path):
+    start(tmp_path / "runs/first").run(obey)
+    write("outputs/ant-hill.json", "{}")
+    session = Session.create("runs/second", {"task_space": {"auto_discover_from": "**/*.json"}})
+    assert read(team(session) / "task-space.json")["nodes"] == ["outputs/ant-hill.json"]
+
+
+def test_a_dry_run_names_the_real_thing_as_next():
+    asked = cli(
+        "--run-id", "mine", "init", "--config", write("c.json", config()), "--task", "a b", "--dry-run"
+    )
+    assert cli(*shlex.split(asked["next"])[1:])["run_id"] == "mine" == cli("list")["sessions"][0]["run_id"]

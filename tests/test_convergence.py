@@ -71,14 +71,14 @@ def test_the_figures_are_computed(session):
     assert session.converged().metrics.mean_score == 0.1
 
 
-def test_the_token_budget_stops_the_swarm_and_outlasts_an_extend(tmp_path):
+def test_the_token_budget_stops_the_swarm_and_no_extend_lifts_it(tmp_path):
     session = start(tmp_path, convergence={"budget_tokens": {"enabled": True, "max": 10}})
     scoring(session, 0.5, cost_tokens=999)
-    session.extend(1)
 
     assert session.converged().triggered_by == ("budget_tokens",)
-    with pytest.raises(Refused, match="999 of 10 tokens"):
-        session.select()
+    for command in (session.select, lambda: session.extend(1)):
+        with pytest.raises(Refused, match="999 of 10 tokens"):
+            command()
 
 
 def test_extend_restarts_the_stop_rules(tmp_path):

@@ -1,6 +1,7 @@
 """Transitions, their guards, their confirmations and their audit."""
 
 import os
+import shlex
 import shutil
 
 import pytest
@@ -166,3 +167,26 @@ def test_init_meets_an_existing_session(session, clock):
     confirmed(session.abandon, reason="x")
     with pytest.raises(Refused):
         session.init()
+
+
+def test_a_result_on_disk_ends_its_lease_and_is_taken_up_at_the_end(session):
+    for assignment in session.select().assignments:
+        write(assignment.output_path, obey(assignment))
+    assert session.fail(reason="x").state == "failed" and session.report().ants.accepted == 2
+
+
+def test_a_result_file_is_activity_at_the_time_it_was_written(stale, clock):
+    token = token_for(stale.abandon, reason="x")
+    assignment = stale.select(1).assignments[0]
+    os.utime(write(assignment.output_path, obey(assignment)), (clock.now.timestamp(),) * 2)
+    with pytest.raises(Refused):
+        stale.abandon(reason="x", confirm=token)
+    assert (stale.status().state, stale.status().health) == ("active", "fresh")
+
+
+def test_the_second_call_that_a_confirmation_names_keeps_its_actor(session):
+    session.fail(reason="x")
+    asked = cli("--run-dir", "run", "--actor", "night shift", "cleanup", "--reason", "it's $(done)", code=4)
+    cli(*shlex.split(asked["next"])[1:])
+    last = list(session.events())[-1]
+    assert (last.target, last.actor, last.reason) == ("archived", "night shift", "it's $(done)")

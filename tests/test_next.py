@@ -136,3 +136,17 @@ def test_the_markdown_report_has_every_finding_by_node_and_keeps_text_as_text(tm
         part in text for part in ("a.py:7", "Unverified scores", "no valid result: ANT-1-3", "nodes: d.")
     )
     assert (outputs(session) / "best-solution.md").read_text(encoding="utf-8") == text
+
+
+def test_an_edited_report_is_outdated_too_and_nobodys_work_is_overwritten(tmp_path):
+    session = start(tmp_path, iterations=1)
+    write(tmp_path / "outputs/swarm-report.json", {"by": "a coordinator"})
+    session.run(obey)
+    path = tmp_path / "outputs/best-solution.md"
+    path.write_bytes(edited := path.read_bytes() + b"my note")
+    session.extend(1)
+    session.run(obey)
+
+    assert b"ANT-2-1" in path.read_bytes()
+    kept = {data for name, data in contents(tmp_path / "outputs").items() if ".earlier-" in name}
+    assert kept == {edited, b'{"by": "a coordinator"}'}

@@ -243,3 +243,20 @@ def test_diff_between_two_points(session):
     assert found["parts_at"] == early.seq + 1 and found["left_event"] is None
     assert changes["iteration"] == (1, 2) and changes["tau_default"] == (early.tau_default, late.tau_default)
     assert session.diff(late.seq).parts_at is None and not session.diff(late.seq).changes
+
+
+@pytest.mark.parametrize("ended", ["not", "before the results", "after the results"])
+def test_a_fork_keeps_results_and_scores_that_lie_on_disk(session, clock, ended):
+    first, second = session.next().assignments
+    clock.advance(hours=1)
+    if ended == "before the results":
+        session.fail(reason="sealed")
+        session.submit(obey(first))
+    for assignment in (first, second):
+        write(assignment.output_path, obey(assignment))
+    write(team(session) / "scores/iter-1-scores.json", {"scores": {"ANT-1-1": 0.91}})
+    if ended == "after the results":
+        session.fail(reason="sealed")
+
+    assert session.fork("child").results_kept == 2
+    assert Session.open("child").update().best_score == 0.91

@@ -9,7 +9,19 @@ import sys
 import pytest
 
 from swarm_es import ChoiceNeeded, Refused
-from tests.support import cli, config, failed_guards, obey, outputs, start, team, wait_until, write
+from tests.support import (
+    cli,
+    config,
+    confirmed,
+    failed_guards,
+    log_of,
+    obey,
+    outputs,
+    start,
+    team,
+    wait_until,
+    write,
+)
 from tests.workers import PROGRAMS, Swarm, is_gone, kill, once_each
 
 
@@ -105,7 +117,8 @@ def test_a_scorer_or_analyst_is_not_paid_twice_either(tmp_path, role):
 
 
 @pytest.mark.parametrize(
-    ("act", "reason"), [("crash", "it broke"), ("invalid", "ghost"), ("silent", "no result")]
+    ("act", "reason"),
+    [("crash", "it broke"), ("invalid", "ghost"), ("invalid misnamed", "ghost"), ("silent", "no result")],
 )
 def test_a_failed_ant_gets_one_more_attempt_with_the_reason(tmp_path, act, reason):
     swarm = Swarm(tmp_path, {"ANT-1-1": [act], "ANT-1-2": [act, act]}, ants=3)
@@ -114,7 +127,7 @@ def test_a_failed_ant_gets_one_more_attempt_with_the_reason(tmp_path, act, reaso
     assert swarm.counts() == {"ANT-1-1": 2, "ANT-1-2": 2, "ANT-1-3": 1}
     assert reason in [start["prompt"] for start in swarm.starts() if start["name"] == "ANT-1-1"][1]
     assert (reply["ants"]["accepted"], reply["ants"]["missing"]) == (2, 1)
-    assert reply["total_tokens_used"] == (50 if act == "invalid" else 20)
+    assert reply["total_tokens_used"] == {"invalid": 50, "invalid misnamed": 40}.get(act, 20)
     assert (
         act != "crash" or "it broke" in (team(swarm.session) / ".msg/attempts/ANT-1-1.1.stderr").read_text()
     )
@@ -271,3 +284,55 @@ def test_an_error_envelope_is_a_failure_and_a_usage_limit_is_a_pause(tmp_path, s
     with pytest.raises(ChoiceNeeded) as question:
         session.run(agent(shape))
     assert (question.value.code, session.status().total_tokens_used) == (code, tokens)
+
+
+def test_what_a_finished_ant_left_running_does_not_hold_up_the_next_run(tmp_path):
+    swarm = Swarm(tmp_path, {"ANT-1-1": ["litter wait print"]}, ants=2)
+    runner = swarm.launch()
+    swarm.wait_for(starts=2, done=1)
+    kill(runner)
+    swarm.go()
+    assert swarm.session.run(swarm.worker, timeout=60).ants.accepted == 2 and swarm.counts() == once_each(2)
+    assert {event.ending for event in swarm.session.events(types=["attempt.ended"])} == {"done"}
+
+
+def test_a_budget_that_was_spent_on_nothing_can_be_raised_within_the_iteration(tmp_path):
+    def budget(tokens):
+        return {"convergence": {"budget_tokens": {"enabled": True, "max": tokens}}}
+
+    swarm = Swarm(tmp_path, {"ANT-1-1": ["invalid"]}, ants=2, **budget(5))
+    assert "raise convergence.budget_tokens.max" in swarm.run("--jobs", 1, code=4)["message"]
+    write(team(swarm.session) / "swarm-config.json", config("abcdefgh", 2, 1, **budget(500)))
+    assert swarm.run()["ants"]["accepted"] == 2
+
+
+def test_printed_results_beyond_the_damage_survive_a_repair(tmp_path):
+    swarm = Swarm(tmp_path, {name: ["print"] for name in once_each()})
+    swarm.run()
+    log = log_of(swarm.session)
+    log.write_bytes(log.read_bytes().replace(b"iteration 1", b"iteration X", 1))
+    confirmed(swarm.session.repair)
+    assert swarm.run()["ants"]["accepted"] == 5 and swarm.counts() == once_each()
+
+
+def test_a_scorer_that_is_given_is_used_in_the_default_mode(tmp_path):
+    swarm = Swarm(tmp_path, ants=2)
+    assert swarm.run("--scorer", swarm.worker)["best"]["source"] == "verified_llm"
+    assert swarm.run("--analyst", swarm.worker, code=2)["code"] == "completed"
+    assert "the task" in swarm.run("--task", "another question", code=2)["message"]
+
+
+def test_an_answer_that_speaks_of_errors_is_no_envelope_and_no_quota(tmp_path):
+    def printing(text, code=0):
+        return [sys.executable, "-c", f"print({text!r}); exit({code})"]
+
+    answer = json.dumps({"type": "error", "path": ["a"], "self_score": 1, "self_confidence": 1})
+    quoting = 'It printed {"type": "result", "is_error": true} once.'
+    assert (
+        start(tmp_path / "a", iterations=1).run(printing(answer), analyst=printing(quoting)).ants.accepted
+        == 2
+    )
+    assert (tmp_path / "a/outputs/best-solution.md").read_text().strip() == quoting
+    with pytest.raises(ChoiceNeeded) as question:
+        start(tmp_path / "b").run(printing("cannot import name RateLimited", 1))
+    assert question.value.code == "ants_failed"

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from swarm_es import InvalidInput, RuntimeFailure
-from tests.support import cli, outputs, result, run_cli, start, team, write
+from tests.support import cli, outputs, read, result, run_cli, start, team, write
 
 
 def with_results(tmp_path, script=None, **scoring):
@@ -153,3 +153,32 @@ def test_a_correction_voids_the_score_of_what_it_replaces(tmp_path, by_file):
         session.update()
     write_scores(session, {"ANT-1-1": 0.9})
     assert session.update().best_score == 0.9
+
+
+def test_a_scripts_time_limit_can_be_raised_within_the_iteration(tmp_path):
+    session = with_results(tmp_path, "def score(result): return 1", timeout_seconds=0.001)
+    with pytest.raises(RuntimeFailure, match="timeout_seconds"):
+        session.update()
+    edited = read(team(session) / "swarm-config.json")
+    edited["scoring"]["timeout_seconds"] = 60
+    write(team(session) / "swarm-config.json", edited | {"aco": {"rho": 0.5}})
+
+    assert session.update().best_score == 1 and session.at().tau_default == 0.8
+    session.select()
+    assert session.at().config["aco"]["rho"] == 0.5
+
+
+def test_a_file_that_was_read_before_does_not_undo_a_correction(tmp_path):
+    session = with_results(tmp_path)
+    write_scores(session, {"ANT-1-1": 0.9})
+    with pytest.raises(RuntimeFailure):
+        session.update(scores={"ANT-1-1": 0.1})
+    assert session.update(scores={"ANT-1-2": 0.2}).best_score == 0.2
+
+
+def test_next_asks_again_after_an_invalid_scores_file_and_says_that_it_has_asked(tmp_path):
+    session = with_results(tmp_path)
+    assert "was asked" not in session.next().message
+    write_scores(session, {"ANT-1-1": 85})
+    step = session.next()
+    assert step.action == "score" and "was asked" in step.message and "85" in step.prompt

@@ -7,12 +7,12 @@ from swarm_es.actions import collect, scores
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain import documents, prompts
 from swarm_es.domain.agent_output import Outcome, find_document, looks_like_scores
-from swarm_es.domain.events import AttemptEnded, AttemptStarted, ResultRejected
+from swarm_es.domain.events import AttemptEnded, AttemptStarted
 from swarm_es.domain.records import AttemptKind, Ending, iteration_of, result_file_name
 from swarm_es.domain.results import Submission, is_awaited, owner
-from swarm_es.domain.scoring import read_scores, unscored
+from swarm_es.domain.scoring import read_scores, without_score
 from swarm_es.domain.state import Worker
-from swarm_es.domain.submissions import answer_as_submission
+from swarm_es.domain.submissions import answer_as_submission, signed
 from swarm_es.domain.workers import is_alive, role_of, scorer_name
 from swarm_es.evidence import result_files
 from swarm_es.store import files
@@ -36,29 +36,43 @@ def begin(tx: Transaction, name: str, kind: AttemptKind) -> AttemptStarted:
 def _set_aside(layout: Layout, worker: str, number: int) -> None:
     """What is at the output path was of no use, and must not be taken for the next attempt's answer."""
     path = output_path(layout, worker)
+    if role_of(worker) == "analyst":
+        from swarm_es.actions.report_files import keep_what_is_not_ours
+
+        keep_what_is_not_ours(layout, ANALYSIS)
     if (data := files.read(path)) is not None:
         files.replace(layout.attempt_stem(worker, number) + ".output", [data])
         files.remove(path)
 
 
-def take_up(tx: Transaction) -> dict[str, Submission]:
+def take_up(tx: Transaction, *, revive: bool = True) -> dict[str, Submission]:
     """Everything on disk: result files, and what dead attempts printed. Returns the half-written files."""
+    settle_dead(
+        tx, "ant", "scorer"
+    )  # An analyst's answer goes to the outputs, which most commands must not touch.
+    unfinished = collect.collect_files(tx)
+    if revive:
+        tx.revive()
+    return unfinished
+
+
+def settle_dead(tx: Transaction, *roles: str) -> None:
     seen = tx.liveness()
     for attempt in tx.state.running_attempts():
-        if attempt.kind != "cluster" and not is_alive(tx.state, attempt, seen):
+        if (
+            role_of(attempt.worker) in roles
+            and attempt.kind != "cluster"
+            and not is_alive(tx.state, attempt, seen)
+        ):
             stem = tx.layout.attempt_stem(attempt.worker, attempt.number)
             settle(tx, attempt, result_files.read_attempt(stem, None))
-    unfinished = collect.collect_files(tx)
-    tx.revive()
-    return unfinished
 
 
 def settle(tx: Transaction, attempt: AttemptStarted, outcome: Outcome) -> AttemptEnded:
     """A usable answer counts however the process ended: it is paid for."""
     role = role_of(attempt.worker)
     if role == "analyst":
-        # Any text is a report, so what a failing analyst printed cannot be told from its error message.
-        problem = _deliver_analysis(tx, attempt.worker, None if outcome.error else outcome.answer)
+        problem = _deliver_analysis(tx, attempt, outcome)
     else:
         problem = (deliver_result if role == "ant" else _deliver_scores)(tx, attempt.worker, outcome.answer)
     ending: Ending = "failed"
@@ -74,25 +88,29 @@ def settle(tx: Transaction, attempt: AttemptStarted, outcome: Outcome) -> Attemp
 
 def deliver_result(tx: Transaction, ant_id: str, answer: Any) -> str | None:
     """Returns what is wrong, or None once the ant has a valid result."""
-    problem, path, rejected = "it wrote and printed no result", output_path(tx.layout, ant_id), None
-    for submission, source in _offers(ant_id, path, answer):
-        if not is_awaited(tx.state, ant_id):
+    state, problem, rejected = tx.state, "it wrote and printed no result", None
+    rejections = state.round.rejections if state.round else []
+    earlier = len(rejections)
+    for submission, source in _offers(ant_id, output_path(tx.layout, ant_id), answer):
+        if not is_awaited(state, ant_id):
             break
-        if owner(tx.state, submission) != ant_id:
-            problem = f"the result is signed {owner(tx.state, submission)}, not {ant_id}"
+        if owner(state, submission) != ant_id:
+            problem = f"the result is signed {owner(state, submission)}, not {ant_id}"
         elif rejected is None or submission.document != rejected:
-            event = collect.take(tx, submission, source, paid_again=True)
-            if isinstance(event, ResultRejected):
-                problem, rejected = event.reason, submission.document
-    if is_awaited(tx.state, ant_id):
-        collect.collect_files(tx)  # It may have named its file in its own way.
-    return problem if is_awaited(tx.state, ant_id) else None
+            collect.take(tx, submission, source, paid_again=True)
+            rejected = submission.document
+        if source and (stamp := files.stamp(source)) and owner(state, submission) == ant_id:
+            tx.journal.judged_files[source] = stamp
+    if is_awaited(state, ant_id):
+        collect.collect_files(tx, ended=ant_id)  # It may have named its file in its own way.
+    reasons = [rejection.reason for rejection in rejections[earlier:] if rejection.ant == ant_id]
+    return (reasons[-1] if reasons else problem) if is_awaited(state, ant_id) else None
 
 
 def _offers(ant_id: str, path: str, answer: Any) -> list[tuple[Submission, str | None]]:
     offers: list[tuple[Submission, str | None]] = []
     if os.path.exists(path):
-        offers.append((result_files.read_submission(path, ant_id)[0], path))
+        offers.append((signed(result_files.read_submission(path, ant_id)[0]), path))
     if submission := answer_as_submission(answer, ant_id):
         offers.append((submission, None))
     return offers
@@ -102,32 +120,28 @@ def _deliver_scores(tx: Transaction, worker: str, answer: Any) -> str | None:
     state = tx.state
     if state.round is None or worker != scorer_name(state.iteration):
         return None
-    problem = None
-    try:
-        scores.record(tx, scores.scores_on_file(tx))
-    except documents.Unusable as error:
-        problem = f"its scores file {error}"
+    if problem := scores.record_file(tx):
         _set_aside(tx.layout, worker, state.workers[worker].attempts)
-    try:
-        given = find_document(answer, looks_like_scores) if isinstance(answer, str) else answer
-        if unscored(state) and given is not None:
-            document = documents.as_object(documents.storable(given))
-            scores.record(
-                tx, read_scores(state, document if looks_like_scores(document) else {"scores": document})
-            )
-    except documents.Unusable as error:
-        problem = f"its answer {error}"
-    if missing := unscored(state):
-        return problem or f"it gave no score for {documents.listing(missing)}"
-    return None
+    given = find_document(answer, looks_like_scores) if isinstance(answer, str) else answer
+    if without_score(state) and given is not None:
+        try:
+            document = documents.as_object(documents.storable(given, lenient=True))
+            scores.record(tx, read_scores(state, document if "scores" in document else {"scores": document}))
+        except documents.Unusable as error:
+            problem = f"its answer {error}"
+    missing = without_score(state)
+    return (problem or f"it gave no score for {documents.listing(missing)}") if missing else None
 
 
-def _deliver_analysis(tx: Transaction, worker: str, answer: Any) -> str | None:
-    from swarm_es.actions import finish
+def _deliver_analysis(tx: Transaction, attempt: AttemptStarted, outcome: Outcome) -> str | None:
+    """Any text passes for a report, so from an analyst that failed, none is trusted: it may be half, or an error."""
+    from swarm_es.actions import finish, report_files
 
-    if finish.has_analysis(tx):
-        return None
-    if not (isinstance(answer, str) and answer.strip()):
-        return "it wrote and printed no report"
-    files.replace(output_path(tx.layout, worker), [documents.text(answer).encode()], durable=True)
+    if outcome.error:
+        _set_aside(tx.layout, attempt.worker, attempt.number)
+        return outcome.error
+    if not finish.has_analysis(tx):
+        if not (isinstance(outcome.answer, str) and outcome.answer.strip()):
+            return "it wrote and printed no report"
+        report_files.write(tx.layout, ANALYSIS, documents.text(outcome.answer).encode())
     return None

@@ -6,10 +6,10 @@ from typing import Any
 from swarm_es.actions import attempts, collect, config_edits, lifecycle
 from swarm_es.actions.dispatch import out_of_order
 from swarm_es.actions.journal import Journal
-from swarm_es.actions.scores import Scoring
+from swarm_es.actions.scores import ScriptScoring, record_file, record_given
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain import advice, documents, scoring, views
-from swarm_es.domain.convergence import best_after, fired_rules
+from swarm_es.domain.convergence import best_after, fired_rules, is_over_budget
 from swarm_es.domain.errors import Refused, RuntimeFailure
 from swarm_es.domain.events import IterationClosed
 from swarm_es.domain.pheromone import untouched_stats
@@ -25,7 +25,7 @@ def update(
     allow_unverified: bool,
     actor: str,
 ) -> Update:
-    scoring_run = Scoring(scores)
+    script = ScriptScoring()
     while True:
         with Transaction(journal, actor) as tx:
             state = tx.state
@@ -39,9 +39,13 @@ def update(
                 raise out_of_order("update", iteration, now_open)
             attempts.take_up(tx)
             _require_active(tx)
-            if scoring_run.is_settled(tx):
+            config_edits.take_in(tx)
+            if problem := record_file(tx):
+                raise invalid_scores_file(state, problem)
+            record_given(tx, scores or {})
+            if script.is_settled(tx):
                 return close_iteration(tx, allow_unverified)
-        scoring_run.run_script()
+        script.run()
 
 
 def _require_active(tx: Transaction) -> None:
@@ -95,10 +99,16 @@ def _no_results(state: State, half_written: list[str]) -> RuntimeFailure:
     causes = [
         f"{rejection.file or rejection.ant}: {rejection.reason}" for rejection in rejected
     ] + half_written
+    causes += [advice.budget_spent(state)] if is_over_budget(state) else []
     message = f"Iteration {state.iteration} has no valid result, and stays open. {documents.listing(causes)}"
     return RuntimeFailure(
         "no_results", message.strip(), ("next",), rejected=rejected, missing=list(state.ants)
     )
+
+
+def invalid_scores_file(state: State, problem: str) -> RuntimeFailure:
+    message = f"{problem}. Mend that file or remove it, and repeat; every result is kept."
+    return RuntimeFailure("invalid_scores", message, ("update", "--iter", str(state.iteration)))
 
 
 def unverified_error(state: State, ants: list[str], otherwise: str = "no score was given") -> RuntimeFailure:

@@ -14,14 +14,14 @@ from swarm_es.store.reader import Reader
 
 encode = msgspec.json.Encoder().encode
 decode: Callable[[bytes], Event] = msgspec.json.Decoder(AnyEvent).decode
-_UNDECODABLE = (ValueError, msgspec.MsgspecError, RecursionError)
+UNDECODABLE = (ValueError, msgspec.MsgspecError, RecursionError)
 _FORMAT = re.compile(rb'"format": ?(\d+)')
 
 
 def decode_lines(lines: list[bytes], first_seq: int) -> list[Event]:
     try:
         events = list(map(decode, lines))
-    except _UNDECODABLE:
+    except UNDECODABLE:
         events = [_decode_line(line, seq) for seq, line in enumerate(lines, first_seq)]
     if events and events[-1].seq != first_seq + len(events) - 1:
         wrong = next(seq for seq, event in enumerate(events, first_seq) if event.seq != seq)
@@ -34,7 +34,7 @@ def decode_lines(lines: list[bytes], first_seq: int) -> list[Event]:
 def _decode_line(line: bytes, seq: int) -> Event:
     try:
         return decode(line)
-    except _UNDECODABLE as error:
+    except UNDECODABLE as error:
         raise LogDamaged(seq, f"is not an event of format {FORMAT}: {error}") from None
 
 
@@ -54,5 +54,5 @@ def _state_decoder() -> msgspec.json.Decoder[State]:
 def decode_state(data: bytes) -> State | None:
     try:
         return _state_decoder().decode(data)
-    except _UNDECODABLE:
+    except UNDECODABLE:
         return None

@@ -69,7 +69,7 @@ def _scores_that_predate(tx: Transaction, ant_id: str, path: str | None) -> str 
     return None if result_files.scores_newer_than_result(tx.layout, iteration, path, slack) else version
 
 
-def collect_files(tx: Transaction) -> dict[str, Submission]:
+def collect_files(tx: Transaction, ended: str | None = None) -> dict[str, Submission]:
     """Takes in new result files, and returns those that seem to be still half written, by path."""
     state, judged, unfinished = tx.state, tx.journal.judged_files, {}
     overdue = {iteration_of(name) for name, came in state.missing.items() if not came}
@@ -80,7 +80,8 @@ def collect_files(tx: Transaction) -> dict[str, Submission]:
         if stamp is None or counted or judged.get(file.path) == stamp:
             continue
         submission, half_written = result_files.read_submission(file.path, file.sender)
-        worker = state.workers.get(owner(state, submission) or "")
+        name = owner(state, submission)
+        worker = state.workers.get(name or "") if name != ended else None
         # While its process lives, an ant may still mend its file.
         mending = worker and worker.running and isinstance(judge(state, submission), ResultRejected)
         if half_written and not is_late:

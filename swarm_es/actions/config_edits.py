@@ -1,5 +1,6 @@
 """Taking in a change to swarm-config.json."""
 
+import contextlib
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -8,6 +9,8 @@ from swarm_es.actions import lifecycle
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain import documents
 from swarm_es.domain.config import TaskSpace
+from swarm_es.domain.convergence import has_converged
+from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import ConfigChanged
 from swarm_es.domain.state import State
 from swarm_es.store import files
@@ -16,16 +19,29 @@ from swarm_es.store.layout import CONFIG, Layout
 if TYPE_CHECKING:
     from swarm_es.actions.settings import ConfigFile
 
+_AT_ONCE = ("scoring.", "convergence.", "lifecycle.")
+
 
 def take_in(tx: Transaction) -> None:
-    """Between iterations only: the open one was dispatched under the old settings."""
-    path = tx.layout.path(CONFIG)
-    if tx.state.round is None and tx.state.phase in ("active", "paused", "completed"):
-        data = files.read(path, documents.MAX_CONFIG_BYTES)
-        if data is not None and documents.digest(data) != tx.state.settings.file_digest:
-            from swarm_es.actions.settings import ConfigFile
+    state, path = tx.state, tx.layout.path(CONFIG)
+    data = (
+        files.read(path, documents.MAX_CONFIG_BYTES)
+        if state.phase in ("active", "paused", "completed")
+        else None
+    )
+    if data is None or documents.digest(data) == state.settings.file_digest:
+        return
+    from swarm_es.actions.settings import ConfigFile
 
-            apply(tx, changed_config(tx.state, tx.layout, ConfigFile(path, ("next",))))
+    if state.round is None:
+        _apply(tx, changed_config(state, tx.layout, ConfigFile(path, ("next",))))
+        return
+    with contextlib.suppress(
+        InvalidInput
+    ):  # It is refused when the next iteration is due, not over paid work.
+        change = _part_for_the_open_iteration(state, changed_config(state, tx.layout, ConfigFile(path, ())))
+        if change.keys:
+            _apply(tx, change)
 
 
 def changed_config(state: State, layout: Layout, given: "ConfigFile") -> ConfigChanged:
@@ -45,8 +61,26 @@ def changed_config(state: State, layout: Layout, given: "ConfigFile") -> ConfigC
     )
 
 
-def apply(tx: Transaction, change: ConfigChanged) -> None:
-    if (more := change.max_iterations - tx.state.max_iterations) > 0:
+def _part_for_the_open_iteration(state: State, change: ConfigChanged) -> ConfigChanged:
+    """A budget or a scorer may be all that keeps it from closing. The rest waits: it was dispatched under the old."""
+    old, keys = state.config, tuple(key for key in change.keys if key.startswith(_AT_ONCE))
+    if keys == change.keys:
+        return change
+    config = replace(change.settings.config, swarm=old.swarm, aco=old.aco, ant_prompt=old.ant_prompt)
+    return ConfigChanged(
+        keys=keys,
+        settings=replace(change.settings, config=config, file_digest=state.settings.file_digest),
+        max_iterations=change.max_iterations
+        if "convergence.max_iterations" in keys
+        else state.max_iterations,
+    )
+
+
+def _apply(tx: Transaction, change: ConfigChanged) -> None:
+    state, had_converged = tx.state, has_converged(tx.state)
+    if (more := change.max_iterations - state.max_iterations) > 0:
         lifecycle.attempt(tx, "extend", reason=f"max_iterations was raised in {CONFIG}", iterations=more)
     tx.emit(change)
+    if state.phase == "completed" and had_converged and not has_converged(state):
+        lifecycle.attempt(tx, "extend", reason=f"the rule that stopped it was changed in {CONFIG}")
     lifecycle.record_stop(tx)

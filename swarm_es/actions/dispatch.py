@@ -6,15 +6,16 @@ from datetime import timedelta
 from swarm_es.actions import config_edits, lifecycle
 from swarm_es.actions.journal import Journal
 from swarm_es.actions.transaction import Transaction
-from swarm_es.domain import documents, prompts, views
+from swarm_es.domain import advice, documents, prompts, views
 from swarm_es.domain.convergence import is_over_budget
 from swarm_es.domain.errors import Refused
-from swarm_es.domain.events import AntsLeased, IterationOpened
+from swarm_es.domain.events import AntsLeased, IterationOpened, ReportWritten
 from swarm_es.domain.records import Orders, Verdict, result_file_name
 from swarm_es.domain.replies import Assignment, Selection
 from swarm_es.domain.scoring import walks
 from swarm_es.domain.state import State
-from swarm_es.store.layout import Layout
+from swarm_es.store import files
+from swarm_es.store.layout import ANALYSIS, Layout
 
 
 def select(journal: Journal, iteration: int | None, actor: str) -> Selection:
@@ -47,7 +48,17 @@ def open_iteration(tx: Transaction) -> None:
     config_edits.take_in(tx)
     _check_limits(tx.state)
     lifecycle.attempt(tx, "dispatch", reason=f"iteration {tx.state.iteration + 1}")
+    _record_earlier_analysis(tx)
     tx.emit(opening_event(tx.layout, tx.state))
+
+
+def _record_earlier_analysis(tx: Transaction) -> None:
+    """Once it is on the log, the iteration that opens now is known to outdate it."""
+    if files.stamp(tx.layout.output(ANALYSIS)):
+        from swarm_es.actions.report_files import analysts_text
+
+        if text := analysts_text(tx.layout, tx.state, tx.journal.history()):
+            tx.emit(ReportWritten(analysis=text))
 
 
 def opening_event(layout: Layout, state: State) -> IterationOpened:
@@ -64,10 +75,7 @@ def opening_event(layout: Layout, state: State) -> IterationOpened:
 
 def _check_limits(state: State) -> None:
     if is_over_budget(state):
-        spent = f"{state.tokens} of {state.config.convergence.budget_tokens.max} tokens are spent"
-        verdict = Verdict(guard="within_budget", passed=False, evidence=spent)
-        message = f"No ant may start: {spent}. To go on, raise convergence.budget_tokens.max in the config."
-        raise Refused("budget_tokens", message, ("report",), guards=(verdict,))
+        raise advice.budget_refusal(state)
     if state.iteration >= state.max_iterations:
         done = f"all {state.max_iterations} iterations have run"
         verdict = Verdict(guard="within_max_iterations", passed=False, evidence=done)

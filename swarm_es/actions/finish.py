@@ -1,6 +1,6 @@
 """The end of a search: the analyst's turn, the report files, and completion."""
 
-from swarm_es.actions import lifecycle, report
+from swarm_es.actions import lifecycle, report, report_files
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain import documents, prompts
 from swarm_es.domain.events import ReportWritten
@@ -10,7 +10,7 @@ _MAX_FINDINGS_CHARACTERS = 200_000
 
 
 def has_analysis(tx: Transaction) -> bool:
-    return report.analysts_text(tx.layout, tx.state, tx.journal.history()) is not None
+    return report_files.analysts_text(tx.layout, tx.state, tx.journal.history()) is not None
 
 
 def analyst_prompt(tx: Transaction) -> str:
@@ -26,7 +26,7 @@ def finish(tx: Transaction) -> None:
         lifecycle.attempt(tx, "complete")
     is_current = state.report_seq > (state.closed[-1].closed_seq if state.closed else 0)
     if not is_current:
-        tx.emit(ReportWritten(analysis=report.analysts_text(tx.layout, state, tx.journal.history())))
+        tx.emit(ReportWritten(analysis=report_files.analysts_text(tx.layout, state, tx.journal.history())))
     tx.commit()
     only_missing = is_current and has_analysis(tx)
     report.write_files(tx.layout, tx.journal.history(), state.report_seq, only_missing=only_missing)

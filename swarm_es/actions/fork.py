@@ -4,7 +4,7 @@ import os
 
 from msgspec.structs import replace
 
-from swarm_es.actions import config_edits, lifecycle, replay, start
+from swarm_es.actions import config_edits, lifecycle, replay, scores, start
 from swarm_es.actions.draft import Draft
 from swarm_es.actions.history import History
 from swarm_es.actions.integrity import restore_messages
@@ -14,7 +14,9 @@ from swarm_es.domain import advice, documents, views
 from swarm_es.domain.config_check import to_document
 from swarm_es.domain.debug_replies import Forked
 from swarm_es.domain.errors import InvalidInput
-from swarm_es.domain.events import SessionForked
+from swarm_es.domain.events import ResultAccepted, ResultLate, SessionForked
+from swarm_es.evidence import world
+from swarm_es.evidence.result_files import waiting_on_disk
 
 _AGAIN = ("fork", "--to", "NEW_RUN_DIR")
 
@@ -27,7 +29,8 @@ def fork(
     config: ConfigSource | None,
     actor: str,
 ) -> Forked:
-    history = _shared_history(parent.read_history(whole_chain=True), point, before_iteration)
+    whole = parent.read_history(whole_chain=True)
+    history = _shared_history(whole, point, before_iteration)
     state, layout = history.state(), child.layout
     given = ConfigFile(
         to_document(state.config, state.settings.unknown_keys) if config is None else config, _AGAIN
@@ -40,6 +43,10 @@ def fork(
         parent_seq=history.head.seq,
         parent_hash=history.head.hash.decode(),
     )
+    at_head, on_disk = history.head == whole.head, []
+    if at_head:  # Files that no writer has taken up belong to the present, not to an earlier point.
+        seen = world.liveness(parent.layout, state, parent.clock(), caller_is_runner=False)
+        on_disk = [event for event, _ in waiting_on_disk(parent.layout, replace(state, phase="active"), seen)]
     start.refuse_remains(child)
     if not start.has_log(layout):
         start.refuse_results_in_the_way(layout)
@@ -48,6 +55,10 @@ def fork(
         start.place_config(layout, given)
         tx.start_from(state, history.head)
         tx.emit(forked)
+        if state.round:
+            _keep_paid_work(tx, history, on_disk)
+        if state.round and at_head:
+            scores.record_file(tx, parent.layout)
         tx.emit(replace(change, max_iterations=max(change.max_iterations, state.iteration)))
         lifecycle.record_stop(tx)
         restore_messages(child, history)
@@ -61,6 +72,18 @@ def fork(
             results_kept=views.ant_counts(state).accepted,
             next=layout.command(*advice.next_step(state, tx.assess())),
         )
+
+
+def _keep_paid_work(tx: Draft, history: History, on_disk: list[ResultAccepted]) -> None:
+    """What came too late for a parent that had ended is in time for its fork."""
+    state = tx.state
+    came_late = [
+        ResultAccepted(ant_id=late.ant_id, file=late.file, tokens=0, result=late.result, warnings=())
+        for late in history.of_type(ResultLate, first=state.opened_seq(state.iteration))
+    ]
+    for event in came_late + on_disk:
+        if event.ant_id in state.ants and not state.ants[event.ant_id].result:
+            tx.emit(event)
 
 
 def _shared_history(history: History, point: replay.Point | None, before_iteration: int | None) -> History:

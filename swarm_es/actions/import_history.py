@@ -6,7 +6,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from swarm_es.actions import collect, dispatch
+from swarm_es.actions import collect, dispatch, scores
 from swarm_es.actions.close import closing_event
 from swarm_es.actions.draft import Draft
 from swarm_es.domain import documents
@@ -181,6 +181,8 @@ class Retelling:
         tx.emit(AntsLeased(ants=tuple(tx.state.ants), until=tx.now, respawn=False))
         for submission in self._files.pop(opened.iteration):
             self._take(submission, f"waits for iteration {opened.iteration} to close")
+        if problem := scores.record_file(tx, self._source):
+            self.notes.append(problem)
         tx.end_commit()
 
     def _take(self, submission: Submission, fate: str) -> None:

@@ -170,4 +170,4 @@ def _archive_originals(journal: Journal) -> str:
 def _copy_shared_files(source: Layout, target: Layout) -> None:
     for name in (MESSAGES, *(f"wisdom/{note}.md" for note in wisdom.HEADERS)):
         if (data := files.read(source.path(name))) is not None and not files.stamp(target.path(name)):
-            files.replace(target.path(name), [data])
+            files.replace(target.path(name), [data], durable=True)

@@ -44,9 +44,8 @@ def rebuild(journal: Journal, actor: str) -> Written:
         journal.projected_seq = 0
         written = tx.commit(strict=True)
         if files.stamp(layout.path(CONFIG)) is None:
-            files.replace(
-                layout.path(CONFIG), [as_json(to_document(state.config, state.settings.unknown_keys))]
-            )
+            document = to_document(state.config, state.settings.unknown_keys)
+            files.replace(layout.path(CONFIG), [as_json(document)], durable=True)
             written.append(CONFIG)
         if restore_messages(journal, journal.history()):
             written.append(MESSAGES)

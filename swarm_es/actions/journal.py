@@ -187,7 +187,9 @@ class Journal:
         if has_files_without_log(layout):
             message = f"{layout.session} holds a session without a log. Import it first."
             return Refused("no_log", message, ("import", layout.session))
-        return InvalidInput("no_session", f"There is no session in {layout.session}.", ("init",))
+        # Someone who names a run means one that exists, and must not be led into paying for a second.
+        way_out = ("list",) if self.run_id else ("init", "--config", "FILE")
+        return InvalidInput("no_session", f"There is no session in {layout.session}.", way_out)
 
 
 def archived(layout: Layout) -> Refused:

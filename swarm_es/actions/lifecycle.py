@@ -6,12 +6,12 @@ from swarm_es.actions.journal import Journal
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain import advice, lifecycle
 from swarm_es.domain.config import MAX_ITERATIONS
-from swarm_es.domain.convergence import check_rules
+from swarm_es.domain.convergence import check_rules, is_over_budget
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import HealthObserved, StopChecked, TransitionAttempted
 from swarm_es.domain.guards import Case, Request
 from swarm_es.domain.health import Assessment
-from swarm_es.domain.records import Trigger
+from swarm_es.domain.records import TERMINAL, Trigger
 from swarm_es.domain.replies import Transition
 
 
@@ -60,7 +60,12 @@ def attempt(
     """Raises if it is refused, with `detail` in the error. Either way the attempt is on record."""
     asked = replace(request(tx, trigger, reason, confirm), iterations=iterations)
     case = Case(state=tx.state, request=asked, found=reconcile(tx))
-    event = tx.emit(lifecycle.decide(trigger, case))
+    event = lifecycle.decide(trigger, case)
+    if event.target in TERMINAL and event.source not in TERMINAL:
+        from swarm_es.actions import attempts
+
+        attempts.take_up(tx, revive=False)  # What is paid for belongs on the record, whatever the ending.
+    event = tx.emit(event)
     if event.target is None:
         command = ("extend", str(iterations)) if trigger == "extend" else (trigger,)
         raise advice.refusal(case, event.guards, command, **detail)
@@ -81,7 +86,8 @@ def record_stop(tx: Transaction) -> None:
     """Puts the stop rules' verdicts on record, if they have changed."""
     state, checks = tx.state, check_rules(tx.state)
     fired = tuple(check.rule for check in checks if check.fired)
-    if checks and state.round is None and (state.stop is None or fired != state.stop_reasons):
+    is_news = state.stop is None or (fired != state.stop_reasons and not state.is_terminal)
+    if checks and state.round is None and is_news:
         tx.emit(StopChecked(iteration=state.iteration, checks=checks))
 
 
@@ -108,6 +114,12 @@ def extend(journal: Journal, iterations: int, actor: str, reason: str) -> Transi
         message = f"extend takes a whole number from 1 to {MAX_ITERATIONS}, not {iterations!r}."
         raise InvalidInput("invalid_usage", message, ("extend", "1"))
     with Transaction(journal, actor, audited=True) as tx:
+        if is_over_budget(tx.state):
+            from swarm_es.actions import config_edits
+
+            config_edits.take_in(tx)
+        if is_over_budget(tx.state):
+            raise advice.budget_refusal(tx.state)
         event = attempt(tx, "extend", reason=reason, iterations=iterations)
         record_stop(tx)
         return reply(tx, event)

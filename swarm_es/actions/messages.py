@@ -1,5 +1,6 @@
 """The message bus, on the log."""
 
+import sys
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
@@ -64,6 +65,7 @@ def recent(journal: Journal, last: int, **wanted: str | None) -> Messages:
     """The latest messages whose fields equal `wanted`, oldest first, other writers' among them."""
     if last < 1:
         raise InvalidInput("invalid_usage", f"`last` must be at least 1, not {last}.", ("msg", "list"))
+    last = min(last, sys.maxsize)
 
     def matches(message: Message) -> bool:
         return all(value is None or getattr(message, field) == value for field, value in wanted.items())

@@ -4,32 +4,32 @@ from msgspec.structs import replace
 
 from swarm_es.actions import attempts, close, config_edits, dispatch, lifecycle
 from swarm_es.actions.journal import Journal
-from swarm_es.actions.scores import Scoring
+from swarm_es.actions.scores import ScriptScoring, record_file
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain import advice, prompts, scoring, views
 from swarm_es.domain.convergence import has_converged, is_over_budget
 from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import ChoiceNeeded, Refused
-from swarm_es.domain.events import AnalysisRequested
+from swarm_es.domain.events import RoleRequested
 from swarm_es.domain.records import Rejection
 from swarm_es.domain.replies import Step, Update
-from swarm_es.domain.workers import Standing, roll_call, those
+from swarm_es.domain.workers import Standing, most_failed, roll_call, those
 from swarm_es.store.layout import ANALYSIS
 
 
 def next_step(journal: Journal, actor: str) -> Step:
     """Closing and opening are separate commits, so that a fork or a replay can stop between them."""
-    scoring_run, closed = Scoring(), None
+    script, closed = ScriptScoring(), None
     while True:
         with Transaction(journal, actor) as tx:
-            outcome = _advance(tx, scoring_run)
+            outcome = _advance(tx, script)
         if isinstance(outcome, Step):
             return replace(outcome, closed=closed)
         closed = outcome or closed
-        scoring_run.run_script()
+        script.run()
 
 
-def _advance(tx: Transaction, scoring_run: Scoring) -> Step | Update | None:
+def _advance(tx: Transaction, script: ScriptScoring) -> Step | Update | None:
     state = tx.state
     half_written = attempts.take_up(tx)
     config_edits.take_in(tx)
@@ -62,32 +62,47 @@ def _advance(tx: Transaction, scoring_run: Scoring) -> Step | Update | None:
             Rejection(file=f.file, ant=f.sender, reason=f"it {f.problem}") for f in half_written.values()
         ]
         return _wait(tx, out, f"Waiting for {listing(out)}.", *unfinished)
-    if 2 * len(failed := those(roll, "failed")) > len(roll):
-        raise _question(tx, "ants_failed", f"{len(failed)} of {len(roll)} ants failed", roll)
-    return _score_and_close(tx, scoring_run, roll)
+    if most_failed(roll):
+        raise _question(tx, "ants_failed", f"{len(those(roll, 'failed'))} of {len(roll)} ants failed", roll)
+    return _score_and_close(tx, script, roll)
 
 
 def _score_and_close(
-    tx: Transaction, scoring_run: Scoring, roll: dict[str, Standing]
+    tx: Transaction, script: ScriptScoring, roll: dict[str, Standing]
 ) -> Step | Update | None:
     state = tx.state
-    if not scoring_run.is_settled(tx):
+    problem = record_file(tx)
+    if state.config.scoring.mode == "llm" and scoring.unscored(state):
+        return _ask_for_scores(tx, problem)
+    if problem:
+        raise close.invalid_scores_file(state, problem)
+    if not script.is_settled(tx):
         return None
-    if scoring.unscored(state) and state.config.scoring.mode == "llm":
-        path = tx.layout.scores_file(state.iteration)
-        return Step(
-            action="score",
-            iteration=state.iteration,
-            message="Give the prompt to one scorer, then call next.",
-            prompt=prompts.scorer_prompt(state, path),
-            output_path=path,
-        )
     boasters = [trail.ant_id for trail in scoring.trails(state) if scoring.over_claimed(trail)]
     unsound = len(boasters) + len(those(roll, "failed"))
     if 2 * unsound > len(roll):
         problem = f"{unsound} of {len(roll)} ants failed or over-claimed ({listing(boasters)})"
         raise _question(tx, "ants_over_claimed", problem, roll)
     return close.close_iteration(tx, allow_unverified=False)
+
+
+def _ask_for_scores(tx: Transaction, problem: str | None) -> Step:
+    state, path = tx.state, tx.layout.scores_file(tx.state.iteration)
+    message = "Give the prompt to one scorer, then call next."
+    if asked := state.requested.get("scorer"):
+        message = (
+            f"A scorer was asked for at {asked:%H:%M:%S} UTC. If it is still working, wait. Else: {message}"
+        )
+    else:
+        tx.emit(RoleRequested(role="scorer"))
+    return Step(
+        action="score",
+        iteration=state.iteration,
+        message=message,
+        prompt=(prompts.retry_note(problem) if problem else "") + prompts.scorer_prompt(state, path),
+        output_path=path,
+        rejected=(Rejection(file=path, ant=None, reason=problem),) if problem else (),
+    )
 
 
 def _dispatch(tx: Transaction, ants: list[str]) -> Step:
@@ -102,6 +117,10 @@ def _dispatch(tx: Transaction, ants: list[str]) -> Step:
 
 def _wait(tx: Transaction, ants: list[str], message: str, *unfinished: Rejection) -> Step:
     state = tx.state
+    if granted := [name for name in ants if (lease := state.ants[name].lease) and lease.unclaimed]:
+        message += (
+            f" A resume handed out {listing(granted)}: if that was yours and you have not started them, do."
+        )
     return Step(
         action="wait",
         iteration=state.iteration,
@@ -138,9 +157,10 @@ def _conclude(tx: Transaction) -> Step:
     from swarm_es.actions import finish
 
     state, path = tx.state, tx.layout.output(ANALYSIS)
+    attempts.settle_dead(tx, "analyst")
     lifecycle.record_stop(tx)
-    if state.phase == "active" and not state.analysis_requested and not finish.has_analysis(tx):
-        tx.emit(AnalysisRequested())
+    if state.phase == "active" and "analyst" not in state.requested and not finish.has_analysis(tx):
+        tx.emit(RoleRequested(role="analyst"))
         message = "Give the prompt to one analyst, then call next. Or call next now for the built-in report."
         step = Step(
             action="analyse", iteration=state.iteration, message=message, prompt=finish.analyst_prompt(tx)

@@ -1,8 +1,11 @@
 """`repair`: keeping a damaged log, and going on from its good prefix."""
 
+import contextlib
 import re
 from collections import Counter
+from collections.abc import Iterator
 from hashlib import sha256
+from itertools import chain, pairwise
 from typing import Self
 
 from swarm_es.actions import codec
@@ -12,9 +15,13 @@ from swarm_es.actions.journal import Journal, session_files_head
 from swarm_es.domain import documents
 from swarm_es.domain.debug_replies import Repaired
 from swarm_es.domain.errors import ChoiceNeeded, Refused
-from swarm_es.domain.events import LogRepaired
+from swarm_es.domain.events import LogRepaired, ResultAccepted
+from swarm_es.domain.records import result_file_name
+from swarm_es.domain.results import is_ant_id
+from swarm_es.projections.render import as_json
 from swarm_es.store import files, platform
-from swarm_es.store.chain import START, LogDamaged, Position
+from swarm_es.store.chain import HASH, START, LogDamaged, Position, count_intact
+from swarm_es.store.layout import Layout
 from swarm_es.store.reader import Reader
 
 _TYPE = re.compile(rb'\{"type":"([\w.]+)"')
@@ -51,6 +58,7 @@ def repair(journal: Journal, actor: str, confirm: str | None) -> Repaired:
         )
         kept_as = f".msg/damaged-{damage.line}-{mark[:8]}.jsonl"
         files.replace(tx.layout.path(kept_as), log.chunks(0, log.size), durable=True)
+        _salvage_results(tx.layout, log, good)
         tx.start_from(journal.state, good)
         tx.emit(
             LogRepaired(
@@ -96,6 +104,24 @@ def _survey(log: Reader, good: Position) -> tuple[Counter[str], str]:
     for chunk in log.chunks(good.offset, log.size):
         digest.update(chunk)
     return lost, digest.hexdigest()
+
+
+def _salvage_results(layout: Layout, log: Reader, good: Position) -> None:
+    """Results beyond the damage are paid for, so each becomes a result file, to be taken up in its turn."""
+    for event in _results_that_fit(log, good):
+        path = layout.output(result_file_name(event.ant_id))
+        if is_ant_id(event.ant_id) and not files.stamp(path):
+            files.replace(path, [as_json(event.result.body)], durable=True)
+
+
+def _results_that_fit(log: Reader, good: Position) -> Iterator[ResultAccepted]:
+    """A line that fits the hash stored in the one before it is as it was written."""
+    lines = (line.rstrip(b"\r") for line in files.lines_backward(log.file.fd, log.size, good.offset))
+    for line, previous in pairwise(chain(lines, [good.hash + b'"}'])):
+        if line.startswith(b'{"type":"result.accepted"') and count_intact([line], previous[HASH]):
+            with contextlib.suppress(*codec.UNDECODABLE):
+                if isinstance(event := codec.decode(line), ResultAccepted):
+                    yield event
 
 
 def _require_confirmation(

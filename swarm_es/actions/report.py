@@ -5,9 +5,10 @@ from itertools import islice
 
 from msgspec.structs import asdict, replace
 
+from swarm_es.actions import report_files
 from swarm_es.actions.history import History
 from swarm_es.actions.journal import Journal
-from swarm_es.domain import documents, scoring, views
+from swarm_es.domain import scoring, views
 from swarm_es.domain.events import ReportWritten, ResultAccepted, ResultLate, ResultReceived
 from swarm_es.domain.pheromone import untouched_stats
 from swarm_es.domain.records import Trail
@@ -30,8 +31,8 @@ def report(journal: Journal, markdown: bool) -> Report:
     if not markdown:
         return built
     text = to_markdown(state, built, history)
-    if state.phase != "archived" and analysts_text(journal.layout, state, history) is None:
-        files.replace_if_changed(journal.layout.output(ANALYSIS), text.encode())
+    if state.phase != "archived" and report_files.analysts_text(journal.layout, state, history) is None:
+        report_files.write(journal.layout, ANALYSIS, text.encode())
     return replace(built, markdown=text)
 
 
@@ -94,15 +95,6 @@ def to_markdown(state: State, built: Report, history: History) -> str:
     return markdown_report.render(state, built, results)
 
 
-def analysts_text(layout: Layout, state: State, history: History) -> str | None:
-    """best-solution.md, unless it is ours, or is on the log already and later iterations have outdated it."""
-    text = documents.decode(files.read(layout.output(ANALYSIS)) or b"")
-    if not text.strip() or markdown_report.is_untouched(text):
-        return None
-    outdated = bool(state.closed) and 0 < state.report_seq < state.closed[-1].closed_seq
-    return None if outdated and history.event(ReportWritten, state.report_seq).analysis == text else text
-
-
 def write_files(
     layout: Layout, history: History, report_seq: int, *, only_missing: bool = False
 ) -> list[str]:
@@ -114,8 +106,8 @@ def write_files(
     state, analysis = history.state(), history.event(ReportWritten, report_seq).analysis
     built = build(state)
     if REPORT in wanted:
-        files.replace_if_changed(layout.output(REPORT), as_json(built), durable=True)
+        report_files.write(layout, REPORT, as_json(built))
     if ANALYSIS in wanted and (analysis is None or not files.stamp(layout.output(ANALYSIS))):
         text = analysis or to_markdown(state, built, history)
-        files.replace_if_changed(layout.output(ANALYSIS), text.encode(), durable=True)
+        report_files.write(layout, ANALYSIS, text.encode())
     return [layout.output(name) for name in wanted]

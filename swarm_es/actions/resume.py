@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from msgspec.structs import asdict
 
-from swarm_es.actions import attempts, dispatch, lifecycle, scores
+from swarm_es.actions import attempts, config_edits, dispatch, lifecycle, scores
 from swarm_es.actions.journal import Journal
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain.agent_output import Outcome
 from swarm_es.domain.convergence import is_over_budget
-from swarm_es.domain.documents import Unusable, listing
+from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import TransitionAttempted
 from swarm_es.domain.replies import Assignment, Plan, Resumed
 from swarm_es.domain.scoring import unscored
-from swarm_es.domain.workers import Standing, roll_call, those
+from swarm_es.domain.workers import Standing, most_failed, roll_call, those
 
 Respawn = bool | Sequence[str]
 """True for the overdue and the failed; or ants by name, which may still be under lease."""
@@ -37,7 +37,7 @@ def resume(journal: Journal, actor: str, reason: str, confirm: str | None, respa
             overdue=having("overdue"),
             failed=having("failed", "to_start"),
             respawn=dispatch.assignments(tx.layout, tx.state, again),
-            scoring_owed=_is_scoring_owed(tx),
+            scoring_owed=bool(unscored(tx.state)),
             update_owed=tx.state.round is not None,
         )
         return Resumed(**asdict(lifecycle.reply(tx, event)), plan=plan)
@@ -53,22 +53,19 @@ def reopen(
         raise InvalidInput("no_such_ant", f"Not of the open iteration: {listing(strangers)}.")
     event = lifecycle.attempt(tx, "resume", reason=reason, confirm=confirm)
     attempts.take_up(tx)
+    scores.record_file(tx)
+    if state.round:
+        config_edits.take_in(tx)
     seen = tx.liveness()
     roll = roll_call(state, seen)
     wanted: list[Standing] = ["to_start"]
     if respawn is True or event.source == "stale_candidate":
         wanted += ["overdue", "failed"]
+    elif event.source == "paused" and state.driven_by_runner and most_failed(roll):
+        wanted.append("failed")  # That is why it paused, so resuming means trying them again.
     by_name = {name for name in named if roll[name] != "done" and name not in seen.held}
     again = [name for name in roll if (roll[name] in wanted or name in by_name) and not is_over_budget(state)]
     for attempt in state.running_attempts():
         if attempt.worker in again:
             attempts.settle(tx, attempt, Outcome(error="the operator gave up on it", lost=True))
     return event, again
-
-
-def _is_scoring_owed(tx: Transaction) -> bool:
-    try:
-        on_file = scores.scores_on_file(tx) if tx.state.round else {}
-    except Unusable:
-        return True
-    return any(name not in on_file for name in unscored(tx.state))

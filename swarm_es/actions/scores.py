@@ -5,38 +5,52 @@ from typing import Any
 
 from swarm_es.actions.transaction import Transaction
 from swarm_es.domain import documents
-from swarm_es.domain.errors import InvalidInput, RuntimeFailure
+from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import ScoresRecorded
 from swarm_es.domain.records import Score, Settings
 from swarm_es.domain.scoring import read_scores, unscored
 from swarm_es.evidence.result_files import scores_version
 from swarm_es.store import files
+from swarm_es.store.layout import Layout
 
 
-def record(tx: Transaction, scores: dict[str, Score]) -> None:
+def record(tx: Transaction, scores: dict[str, Score], file_version: str | None = None) -> None:
     if new := {name: score for name, score in scores.items() if tx.state.ants[name].score != score}:
-        tx.emit(ScoresRecorded(iteration=tx.state.iteration, scores=new))
+        tx.emit(ScoresRecorded(iteration=tx.state.iteration, scores=new, file_version=file_version))
 
 
-def scores_on_file(tx: Transaction) -> dict[str, Score]:
-    """Raises Unusable."""
-    state = tx.state
-    data = files.read(tx.layout.scores_file(state.iteration), documents.MAX_BYTES)
-    if data is None:
-        return {}
-    version = scores_version(tx.layout, state.iteration)
-    scores = read_scores(state, documents.parse(data))
-    return {name: score for name, score in scores.items() if state.ants[name].voided_scores != version}
+def record_file(tx: Transaction, layout: Layout | None = None) -> str | None:
+    """Takes in the open iteration's scores file, by default this session's. Returns what is wrong with it."""
+    state, layout = tx.state, layout or tx.layout
+    path, version = layout.scores_file(state.iteration), scores_version(layout, state.iteration)
+    if state.round is None or (data := files.read(path, documents.MAX_BYTES)) is None:
+        return None
+    try:
+        scores = read_scores(state, documents.parse(data))
+    except documents.Unusable as error:
+        return f"{path} {error}"
+    is_new = version != state.round.scores_version  # A file that was read before must not undo a later score.
+    wanted = [
+        name for name, ant in state.ants.items() if ant.voided_scores != version and (is_new or not ant.score)
+    ]
+    record(tx, {name: scores[name] for name in wanted if name in scores}, version)
+    return None
 
 
-class Scoring:
-    """One command's scoring. The script is slow, so it runs between two transactions:
+def record_given(tx: Transaction, given: Mapping[str, Any]) -> None:
+    try:
+        record(tx, read_scores(tx.state, {"scores": documents.storable(given)}))
+    except documents.Unusable as error:
+        raise InvalidInput("invalid_scores", f"`scores` {error}.", ("update",)) from None
 
-    while not scoring.is_settled(tx): leave the lock, `scoring.run_script()`, and come back.
+
+class ScriptScoring:
+    """One command's use of the scoring script, which is slow, and so runs between two transactions:
+
+    while not scoring.is_settled(tx): leave the lock, `scoring.run()`, and come back.
     """
 
-    def __init__(self, given: Mapping[str, Any] | None = None) -> None:
-        self._given = given
+    def __init__(self) -> None:
         self._settings: Settings | None = None
         self._pending: dict[str, dict[str, Any]] = {}
         self._outcomes: dict[str, Score | str] = {}
@@ -44,32 +58,22 @@ class Scoring:
 
     def is_settled(self, tx: Transaction) -> bool:
         state = tx.state
-        self._record_script_outcomes(tx)
-        try:
-            on_file = scores_on_file(tx)
-        except documents.Unusable as error:
-            message = f"{tx.layout.scores_file(state.iteration)} {error}."
-            raise RuntimeFailure(
-                "invalid_scores", message, ("update", "--iter", str(state.iteration))
-            ) from None
-        record(tx, on_file | self._given_scores(tx))
+        self._record_outcomes(tx)
         self._settings = state.settings
-        wanted = (
-            [name for name in unscored(state) if name not in self._tried] if state.settings.script else []
-        )
-        results = state.round.results() if state.round else {}
+        wanted = set(unscored(state)) - self._tried if state.settings.script else set()
         self._pending = {
-            name: results[name].body
-            | {
-                "path": state.space.names(results[name].path),
-                "self_score": results[name].self_score,
-                "self_confidence": results[name].self_confidence,
+            name: {
+                **result.body,
+                "path": state.space.names(result.path),
+                "self_score": result.self_score,
+                "self_confidence": result.self_confidence,
             }
-            for name in wanted
+            for name, result in (state.round.results() if state.round else {}).items()
+            if name in wanted
         }
         return not self._pending
 
-    def run_script(self) -> None:
+    def run(self) -> None:
         if self._pending and self._settings and self._settings.script:
             from swarm_es.actions.script_scoring import run_script
 
@@ -78,13 +82,7 @@ class Scoring:
             self._tried.update(self._pending)
             self._pending = {}
 
-    def _given_scores(self, tx: Transaction) -> dict[str, Score]:
-        try:
-            return read_scores(tx.state, {"scores": documents.storable(self._given or {})})
-        except documents.Unusable as error:
-            raise InvalidInput("invalid_scores", f"`scores` {error}.", ("update",)) from None
-
-    def _record_script_outcomes(self, tx: Transaction) -> None:
+    def _record_outcomes(self, tx: Transaction) -> None:
         """Only where they still apply: someone may have scored or closed the iteration meanwhile."""
         still = set(unscored(tx.state))
         outcomes = {name: outcome for name, outcome in self._outcomes.items() if name in still}

@@ -1,6 +1,7 @@
 """Reading a config, and settling what it points at: files to discover, and the scoring script."""
 
 import os
+import re
 from collections.abc import Mapping
 from itertools import islice
 from typing import Any
@@ -16,6 +17,9 @@ from swarm_es.projections.render import as_json
 from swarm_es.store import files
 from swarm_es.store.layout import Layout, StrPath
 
+_WITHIN_A_RUN = re.compile(
+    r"(.*/)?(?:work/team/|work/team-archive/|outputs/(?:ant-|swarm-report|best-solution))"
+)
 ConfigSource = Mapping[str, Any] | SwarmConfig | StrPath
 
 
@@ -23,8 +27,10 @@ class ConfigFile:
     """A config as it was given, checked as far as it can be without looking around."""
 
     def __init__(self, source: ConfigSource, next_command: tuple[str, ...]) -> None:
-        path = os.path.abspath(source) if isinstance(source, str | os.PathLike) else None
-        self._next = next_command = tuple(path if word == "FILE" and path else word for word in next_command)
+        self.path = path = os.path.abspath(source) if isinstance(source, str | os.PathLike) else None
+        self._next = next_command = tuple(
+            path if word == "FILE" and path and os.path.isfile(path) else word for word in next_command
+        )
         self.folder = os.path.dirname(path) if path else os.getcwd()
         try:
             if path:
@@ -97,5 +103,14 @@ def _matching_files(space: TaskSpace) -> tuple[str, ...]:
     excluded += [f"{pattern}/**" for pattern in excluded]
     is_excluded = glob.compile(excluded, flags=flags | glob.DOTGLOB).match
     found = (name.replace(os.sep, "/").removeprefix("./") for name in glob.iglob(patterns, flags=flags))
-    wanted = (name for name in found if not is_excluded(name) and os.path.isfile(name))
+    wanted = (
+        name for name in found if not is_excluded(name) and not _is_of_a_run(name) and os.path.isfile(name)
+    )
     return tuple(sorted({documents.text(name) for name in islice(wanted, MAX_NODES + 1)}))
+
+
+def _is_of_a_run(name: str) -> bool:
+    """A swarm's own files are never its task space."""
+    found = _WITHIN_A_RUN.match(name)
+    layout = Layout.of_run(found[1] or ".") if found else None
+    return layout is not None and (os.path.isdir(layout.path(".msg")) or os.path.exists(layout.archive))

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from swarm_es.actions import lifecycle, messages
 from swarm_es.actions.draft import Draft
 from swarm_es.actions.journal import Journal, archived, has_files_without_log
@@ -64,7 +66,10 @@ def init(
                 wisdom.note(layout, "issues", f"init failed and was retried: {error}")
             _create(journal, given, started, actor)
     space = Space(given.config.task_space, started.discovered)
-    return _reply(layout, space, started.settings, started.identity.run_id, given.check.warnings, dry_run)
+    reply = _reply(layout, space, started.settings, started.identity.run_id, given.check.warnings, dry_run)
+    options = {"--config": given.path, "--task": task, "--run-id": journal.run_id}
+    words = [word for option, value in options.items() if value for word in (option, value)]
+    return replace(reply, next=layout.command("init", *words)) if dry_run else reply
 
 
 def refuse_remains(journal: Journal) -> None:
@@ -268,5 +273,5 @@ def _reply(
         max_ants=settings.config.swarm.n_ants * settings.config.max_iterations,
         warnings=tuple(warnings),
         dry_run=dry_run,
-        next=layout.command("init" if dry_run else "next"),
+        next=layout.command("next"),
     )

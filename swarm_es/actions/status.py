@@ -13,7 +13,7 @@ from swarm_es.domain.guards import Case, Request
 from swarm_es.domain.health import Assessment, assess, disputed
 from swarm_es.domain.records import SKILL, Finding
 from swarm_es.domain.replies import Status
-from swarm_es.domain.workers import Liveness, Standing, roll_call
+from swarm_es.domain.workers import Liveness, roll_call
 from swarm_es.evidence import world
 from swarm_es.evidence.sources import read_session_file, read_source
 from swarm_es.store.layout import CONFIG, SESSION_FILE
@@ -82,16 +82,6 @@ def _is_resumable(found: Assessment, skill: object) -> bool:
     return is_open and found.is_trustworthy and skill == SKILL and not found.has_other_runner
 
 
-def _ants(journal: Journal, seen: Liveness) -> dict[str, Standing]:
-    """An ant whose valid result is on disk is done, although no writer has taken that up yet."""
-    roll = roll_call(journal.state, seen)
-    if set(roll.values()) <= {"done"}:
-        return roll
-    from swarm_es.evidence.result_files import delivered
-
-    return roll | dict.fromkeys(delivered(journal.layout, journal.state, seen), "done")
-
-
 def _status(journal: Journal, seen: Liveness, found: Assessment) -> Status:
     state, best = journal.state, journal.state.best
     found = _check_locator(journal, found, state.run_id)
@@ -109,7 +99,7 @@ def _status(journal: Journal, seen: Liveness, found: Assessment) -> Status:
         iteration=state.iteration,
         iterations_completed=len(state.closed),
         max_iterations=state.max_iterations,
-        ants=_ants(journal, seen),
+        ants=roll_call(state, seen) | dict.fromkeys(world.delivered(journal.layout, state, seen), "done"),
         best_score=best.trail.score if best else None,
         best_path=state.space.names(best.trail.path) if best else (),
         total_tokens_used=state.tokens,

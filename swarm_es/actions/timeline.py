@@ -43,7 +43,7 @@ def events(journal: Journal, wanted: Filter, *, follow: bool, foreign: bool) -> 
     first = max(wanted.after + 1, 1 if opened is None else opened)
     if wanted.last is not None:
         latest = (event for event in history.backward(*kinds) if event.seq >= first and matches(event))
-        found: Iterator[Event] = reversed(list(islice(latest, max(wanted.last, 0))))
+        found: Iterator[Event] = reversed(list(islice(latest, min(max(wanted.last, 0), history.head.seq))))
     else:
         found = filter(matches, history.of_type(*kinds, first=first))
     if foreign and ForeignMessage in kinds and not wanted.after and wanted.last is None:

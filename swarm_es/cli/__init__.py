@@ -91,6 +91,9 @@ def main() -> NoReturn:
     # One BLAS thread makes numpy load much faster. putenv leaves os.environ, which children get, as it was.
     if "OPENBLAS_NUM_THREADS" not in os.environ:
         os.putenv("OPENBLAS_NUM_THREADS", "1")
+    for stream in ("stdin", "stdout", "stderr"):
+        if getattr(sys, stream) is None:  # A daemon may have closed it.
+            setattr(sys, stream, open(os.devnull, "r+"))  # noqa: SIM115 - it stays open as the others do
     invocation = Invocation()
     try:
         code: Any = cli.main(prog_name="swarm-es", obj=invocation, standalone_mode=False)

@@ -69,7 +69,7 @@ def run_command(invocation: Invocation, confirm: str | None, **options: Any) -> 
     try:
         return invocation.confirming(run, confirm)
     except SwarmError as error:
-        if error.detail.get("state") == "paused":
+        if error.detail.get("state") == "paused" and error.code != "run_ended":
             again = [word for word in sys.argv[1:] if word != confirm and not word.startswith("--confirm")]
             error.next = join_command(
                 ["swarm-es", *again, *(["--respawn"] if "--respawn" in error.next else [])]

@@ -66,6 +66,8 @@ def _transition(reply: r.Transition) -> None:
         for group in ("finished", "running", "overdue", "failed", "respawn"):
             if ants := getattr(reply.plan, group):
                 field(group, listing(ant.ant_id for ant in ants))
+        if reply.plan.respawn:
+            say("Start those now, or let `run` do it. Their prompts are in `next --json`.")
         if reply.plan.update_owed:
             field("owed", "scoring, then the update" if reply.plan.scoring_owed else "the update")
     field("next", reply.next)

@@ -60,7 +60,8 @@ def refusal(case: Case, verdicts: Sequence[Verdict], command: Words, **detail: o
     request, found = case.request, case.found
     failed = {verdict.guard: verdict.evidence for verdict in verdicts if not verdict.passed}
     detail |= {"guards": tuple(verdicts), "health": found.health, "evidence": found.evidence}
-    again = (*command, "--reason", request.reason) if request.reason else command
+    given = {"--reason": request.reason, "--actor": request.actor.strip(), "--run-id": request.run_id}
+    again = (*command, *(word for option, value in given.items() if value for word in (option, value)))
     if failed.keys() == {"confirmed"} and request.confirm is None:
         message = f"Confirm {' '.join(command)} for run {case.state.run_id}. Health is {found.health}: "
         words = (*again, "--confirm", case.token)
@@ -95,3 +96,13 @@ def _way_out(case: Case, guard: str, command: Words, again: Words) -> Words:
     if guard == "locator_matches" and case.request.run_id not in (None, state.run_id):
         return ("list",)
     return ways.get(guard) or next_step(state, found)
+
+
+def budget_spent(state: State) -> str:
+    spent = f"{state.tokens} of {state.config.convergence.budget_tokens.max} tokens are spent"
+    return f"{spent}; to go on, raise convergence.budget_tokens.max in the session's swarm-config.json"
+
+
+def budget_refusal(state: State) -> Refused:
+    verdict = Verdict(guard="within_budget", passed=False, evidence=budget_spent(state))
+    return Refused("budget_tokens", f"No ant may start: {verdict.evidence}.", ("report",), guards=(verdict,))

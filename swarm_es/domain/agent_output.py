@@ -15,13 +15,14 @@ _MAX_FALSE_STARTS = 300  # Each costs a pass over the text, so this keeps hostil
 _MAX_OBJECTS = 100_000
 _OBJECT_START = re.compile(r'\{\s*"')
 _USAGE_LIMIT = re.compile(
-    r"usage limit|hit your (\w+ )?limit|(hour|weekly|session) limit reached|rate.?limit(_error|ed| reached"
+    r"usage limit|hit your (\w+ )?limit|(hour|weekly|session) limit reached|\brate[ _-]limit(_error|ed\b| reached"
     r"| exceeded)|quota exceeded|insufficient.quota|too many requests|credit balance is too low",
     re.IGNORECASE,
 )
 _CODEX_TOKENS = re.compile(r"^(?:\[[^\]\n]*\] )?tokens used:?\s+([0-9][0-9,]{0,15})\s*$", re.MULTILINE)
 _CLAUDE_USAGE = ("input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _CODEX_USAGE = ("input_tokens", "output_tokens")  # Its cached tokens are already among the input tokens.
+_CODEX_EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", "item.completed", "error")
 _WRAPPERS = ("result", "response", "output", "text", "content", "message")
 
 
@@ -42,7 +43,8 @@ def read_output(stdout: bytes, stderr: bytes, exit_code: int | None) -> Outcome:
     if len(stdout) > MAX_OUTPUT_BYTES:
         return Outcome(error=f"it printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB")
     printed, diagnostics = documents.decode(stdout), documents.decode(stderr)
-    objects = _last_objects(printed)
+    is_machine_output = printed.lstrip().startswith(("{", "[")) or printed.rstrip().endswith(("}", "]"))
+    objects = _last_objects(printed) if is_machine_output else []  # Prose may well quote an envelope.
     found = _claude_envelope(objects) or _codex_events(objects) or _plain(printed, diagnostics)
     # Only the last lines: some CLIs echo the prompt, which may well speak of limits.
     last_words = " ".join((diagnostics.strip() or printed.strip()).splitlines()[-2:])[-500:]
@@ -66,7 +68,7 @@ def _plain(printed: str, diagnostics: str) -> Outcome:
 
 def _claude_envelope(objects: list[dict[str, Any]]) -> Outcome | None:
     envelopes = [o for o in objects if o.get("type") == "result" and ("subtype" in o or "is_error" in o)]
-    if not envelopes:
+    if not envelopes or looks_like_result(envelopes[-1]):
         return None
     last = envelopes[-1]
     tokens = _total([last.get("usage")], _CLAUDE_USAGE)
@@ -78,8 +80,8 @@ def _claude_envelope(objects: list[dict[str, Any]]) -> Outcome | None:
 
 
 def _codex_events(objects: list[dict[str, Any]]) -> Outcome | None:
-    events = [o for o in objects if str(o.get("type")).startswith(("thread.", "turn.", "item.", "error"))]
-    if not events or events[-1] is not objects[-1]:
+    events = [o for o in objects if o.get("type") in _CODEX_EVENTS]
+    if not any(o["type"].startswith(("thread.", "turn.")) for o in events):
         return None
     tokens = _total([o.get("usage") for o in events if o["type"] == "turn.completed"], _CODEX_USAGE)
     # An `error` that a completed turn follows was a passing one, such as a reconnection.
@@ -142,4 +144,4 @@ def looks_like_result(document: dict[str, Any]) -> bool:
 
 
 def looks_like_scores(document: dict[str, Any]) -> bool:
-    return "scores" in document
+    return "scores" in document or any(key.startswith("ANT-") for key in document)

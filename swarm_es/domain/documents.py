@@ -63,8 +63,11 @@ def text(value: str) -> str:
     return value if value.isascii() else value.encode("utf-8", "backslashreplace").decode()
 
 
-def storable(value: Any, depth: int = 1) -> Any:
-    """A copy made of plain JSON values that will read back as they were written."""
+def storable(value: Any, depth: int = 1, lenient: bool = False) -> Any:
+    """A copy made of plain JSON values that will read back as they were written.
+
+    With `lenient`, what JSON cannot express becomes its repr: a paid answer is not refused for one odd object.
+    """
     kind = type(value)
     if kind is str:
         return text(value)
@@ -75,15 +78,17 @@ def storable(value: Any, depth: int = 1) -> Any:
     if depth > MAX_DEPTH:
         raise Unusable(_TOO_DEEP)
     if kind is dict or isinstance(value, Mapping):
-        return {text(str(key)): storable(item, depth + 1) for key, item in value.items()}
+        return {text(str(key)): storable(item, depth + 1, lenient) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [storable(item, depth + 1) for item in value]
-    return storable(_plain(value), depth)
+        return [storable(item, depth + 1, lenient) for item in value]
+    return storable(_plain(value, lenient), depth, lenient)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, lenient: bool) -> Any:
     if hasattr(value, "tolist"):  # numpy arrays and scalars
         return value.tolist()
+    if hasattr(value, "model_dump"):  # pydantic, in which model SDKs return structured output
+        return value.model_dump(mode="json")
     if isinstance(value, numbers.Integral):
         if int(value).bit_length() >= 4096:
             raise Unusable("holds a number of more than 4096 bits")
@@ -93,6 +98,8 @@ def _plain(value: Any) -> Any:
     try:
         return msgspec.json.decode(msgspec.json.encode(value))
     except (TypeError, ValueError, RecursionError):
+        if lenient:
+            return repr(value)
         raise Unusable(f"holds a {type(value).__name__}, which JSON cannot express") from None
 
 

@@ -161,6 +161,7 @@ class ScoresRecorded(Event, frozen=True, kw_only=True, tag="scores.recorded"):
     iteration: int
     scores: dict[str, Score]
     failures: dict[str, str] = {}
+    file_version: str | None = None
 
 
 class IterationClosed(Event, frozen=True, kw_only=True, tag="iteration.closed"):
@@ -185,8 +186,10 @@ class FeedbackGiven(Event, frozen=True, kw_only=True, tag="feedback.given"):
     text: str
 
 
-class AnalysisRequested(Event, frozen=True, kw_only=True, tag="analysis.requested"):
-    pass
+class RoleRequested(Event, frozen=True, kw_only=True, tag="role.requested"):
+    """`next` has asked the coordinator for a scorer or an analyst."""
+
+    role: str
 
 
 class ReportWritten(Event, frozen=True, kw_only=True, tag="report.written"):
@@ -267,7 +270,7 @@ AnyEvent = (
     | IterationClosed
     | StopChecked
     | FeedbackGiven
-    | AnalysisRequested
+    | RoleRequested
     | ReportWritten
     | TransitionAttempted
     | HealthObserved

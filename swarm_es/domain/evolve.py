@@ -63,7 +63,7 @@ def _forked(state: State, event: e.SessionForked) -> None:
     state.identity, state.fork, state.created_at = event.identity, event, event.at
     state.health, state.dispute, state.abandonment = "fresh", None, None
     state.missing = {name: came for name, came in state.missing.items() if name not in state.ants}
-    state.dismissed, state.workers, state.report_seq, state.analysis_requested = {}, {}, 0, False
+    state.dismissed, state.workers, state.report_seq, state.requested = {}, {}, 0, {}
     for ant in state.ants.values():
         ant.lease, ant.rejected = None, False
 
@@ -85,7 +85,7 @@ def _config_changed(state: State, event: e.ConfigChanged) -> None:
     state.settings, state.max_iterations = replace(event.settings, config=config), event.max_iterations
     if config.swarm.seed is not None:
         state.seed = config.swarm.seed
-    if any(key.startswith("scoring.") for key in event.keys):
+    if {"scoring.mode", "scoring.script_path", "scoring.rubric"} & set(event.keys):
         for ant in state.ants.values():
             ant.score = ant.score_failure = None
 
@@ -100,7 +100,7 @@ def _opened(state: State, event: e.IterationOpened) -> None:
         ants=ants,
     )
     state.workers = {name: worker for name, worker in state.workers.items() if worker.running}
-    state.stop, state.analysis_requested = None, False
+    state.stop, state.requested = None, {}
 
 
 def _leased(state: State, event: e.AntsLeased) -> None:
@@ -166,6 +166,8 @@ def _rejected(state: State, event: e.ResultRejected) -> None:
 
 
 def _scored(state: State, event: e.ScoresRecorded) -> None:
+    if state.round and event.file_version:
+        state.round.scores_version = event.file_version
     for name, score in event.scores.items():
         state.ants[name].score, state.ants[name].score_failure = score, None
     for name, failure in event.failures.items():
@@ -210,8 +212,8 @@ def _feedback(state: State, event: e.FeedbackGiven) -> None:
     state.feedback += (event.text,)
 
 
-def _analysis_requested(state: State, event: e.AnalysisRequested) -> None:
-    state.analysis_requested = True
+def _role_requested(state: State, event: e.RoleRequested) -> None:
+    state.requested[event.role] = event.at
 
 
 def _report_written(state: State, event: e.ReportWritten) -> None:
@@ -225,11 +227,11 @@ def _transition(state: State, event: e.TransitionAttempted) -> None:
         _enter(state, event.target, state.phase_reason)
         return
     if event.trigger == "resume" and state.lifecycle == "paused":
-        for worker in state.workers.values():  # An operator who resumes after a pause wants them tried again.
-            worker.failures = 0
+        for name in state.workers.keys() - state.ants.keys():  # A scorer or an analyst gets a fresh start.
+            state.workers[name].failures = 0
     if event.trigger == "extend":
         state.max_iterations += event.iterations
-        state.extended_after, state.stop, state.analysis_requested = len(state.closed), None, False
+        state.extended_after, state.stop, state.requested = len(state.closed), None, {}
     if event.trigger == "abandon":
         state.abandonment = Abandonment(actor=event.actor, reason=event.reason, at=event.at)
     _enter(state, event.target, event.reason)
@@ -288,7 +290,7 @@ _FOLDS: dict[type[e.Event], tuple[Callable[[State, Any], None], bool, bool]] = {
     e.IterationClosed: (_closed, True, True),
     e.StopChecked: (_stop_checked, False, True),
     e.FeedbackGiven: (_feedback, True, True),
-    e.AnalysisRequested: (_analysis_requested, True, True),
+    e.RoleRequested: (_role_requested, True, True),
     e.ReportWritten: (_report_written, False, True),
     e.TransitionAttempted: (_transition, False, True),
     e.HealthObserved: (_health_observed, False, True),

@@ -88,6 +88,10 @@ def was_dispatched(state: State, ant_id: Any) -> bool:
     return ant_id in state.ants
 
 
+def is_ant_id(name: str) -> bool:
+    return bool(_ANT_ID.fullmatch(name))
+
+
 def number_of(ant_id: str, iteration: int) -> int:
     """An ant's number within that iteration; 0 if the id is not of that form."""
     found = _ANT_ID.fullmatch(ant_id)

@@ -65,8 +65,10 @@ def read_scores(state: State, document: Any) -> dict[str, Score]:
 
 def unscored(state: State) -> list[str]:
     """Ants that have a result and still need the verified score that this mode demands."""
-    if not state.config.scoring.verifies:
-        return []
+    return without_score(state) if state.config.scoring.verifies else []
+
+
+def without_score(state: State) -> list[str]:
     return [name for name, ant in state.ants.items() if ant.result and ant.score is None]
 
 

@@ -67,6 +67,7 @@ class OpenRound(Struct, kw_only=True):
     feedback: tuple[str, ...]
     ants: dict[str, Ant]
     rejections: list[Rejection] = []
+    scores_version: str | None = None
 
     def results(self) -> dict[str, Result]:
         return {name: ant.result for name, ant in self.ants.items() if ant.result}
@@ -151,7 +152,8 @@ class State(Struct, kw_only=True, dict=True):
     extended_after: int = 0
     driven_by_runner: bool = False
     stop: StopChecked | None = None
-    analysis_requested: bool = False
+    requested: dict[str, datetime] = {}
+    """When a scorer or an analyst was asked for, since the last iteration opened."""
     report_seq: int = 0
     feedback: tuple[str, ...] = ()
 

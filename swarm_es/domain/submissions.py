@@ -11,7 +11,9 @@ from swarm_es.domain.results import Submission
 
 def to_submission(result: Any, sender: str | None = None) -> Submission:
     try:
-        document = documents.parse(result) if isinstance(result, bytes) else documents.storable(result)
+        document = (
+            documents.parse(result) if isinstance(result, bytes) else documents.storable(result, lenient=True)
+        )
         documents.check_size(len(msgspec.json.encode(document)))
     except documents.Unusable as error:
         return Submission(problem=str(error), sender=sender)
@@ -19,12 +21,14 @@ def to_submission(result: Any, sender: str | None = None) -> Submission:
 
 
 def answer_as_submission(answer: Any, ant_id: str) -> Submission | None:
-    """From what a worker returned or printed. We know whose answer it is, so it need not say."""
+    """From what a worker returned or printed."""
     if isinstance(answer, str):
         answer = find_document(answer, looks_like_result)
-    if answer is None:
-        return None
-    submission = to_submission(answer, ant_id)
+    return None if answer is None else signed(to_submission(answer, ant_id))
+
+
+def signed(submission: Submission) -> Submission:
+    """The runner knows whose answer it holds, so the ant need not say."""
     if isinstance(submission.document, dict):
-        submission.document.setdefault("ant_id", ant_id)
+        submission.document.setdefault("ant_id", submission.sender)
     return submission

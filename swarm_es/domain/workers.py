@@ -67,3 +67,7 @@ def roll_call(state: State, seen: Liveness) -> dict[str, Standing]:
 
 def those(roll: dict[str, Standing], *standings: Standing) -> list[str]:
     return [name for name, found in roll.items() if found in standings]
+
+
+def most_failed(roll: dict[str, Standing]) -> bool:
+    return 2 * len(those(roll, "failed")) > len(roll)

@@ -71,15 +71,18 @@ def read_attempt(stem: str, exit_code: int | None) -> Outcome:
     return read_output(files.read(f"{stem}.stdout", MAX_OUTPUT_BYTES) or b"", stderr, exit_code)
 
 
-def delivered(layout: Layout, state: State, seen: Liveness) -> list[str]:
-    """The ants of the open iteration whose valid result lies in a file, or in what a dead process printed."""
+def waiting_on_disk(layout: Layout, state: State, seen: Liveness) -> Iterator[tuple[ResultAccepted, str]]:
+    """Valid results for the open iteration that are not on the log yet, each with the file that holds it."""
     offers = [
-        read_submission(file.path, file.sender)[0]
+        (read_submission(file.path, file.sender)[0], file.path)
         for file in find(layout.result_folders, [state.iteration])
         if file.sender is None or is_awaited(state, file.sender)
     ]
     for attempt in state.running_attempts():
         if attempt.worker in state.ants and not is_alive(state, attempt, seen):
-            outcome = read_attempt(layout.attempt_stem(attempt.worker, attempt.number), None)
-            offers += filter(None, [answer_as_submission(outcome.answer, attempt.worker)])
-    return [event.ant_id for offer in offers if isinstance(event := judge(state, offer), ResultAccepted)]
+            stem = layout.attempt_stem(attempt.worker, attempt.number)
+            if printed := answer_as_submission(read_attempt(stem, None).answer, attempt.worker):
+                offers.append((printed, f"{stem}.stdout"))
+    return (
+        (event, path) for offer, path in offers if isinstance(event := judge(state, offer), ResultAccepted)
+    )

@@ -33,12 +33,25 @@ def observe(layout: Layout, state: State, seen: Liveness, broker: Broker | None)
     """With a log there is always a work event, so the lower levels of activity never decide."""
     run = read_run(layout, state.run_id, must_exist=state.identity.has_run_file)
     findings, clocks = _outside_work(layout, broker)
+    # A result on disk is work done at the time of its file, and ends its ant's lease.
+    arrived = delivered(layout, state, seen)
+    clocks += [Clock(source=f"the result of {name}", at=at) for name, at in arrived.items() if at]
+    own = [found for found in own_findings(state, seen) if not (found.item in arrived and found.stamp)]
     return Observation(
         session_status=state.lifecycle,
         run_status=run.status,
-        findings=(*run.findings, *own_findings(state, seen), *findings),
+        findings=(*run.findings, *own, *findings),
         clocks=((Clock(source="the log", at=state.activity_at), *clocks),),
     )
+
+
+def delivered(layout: Layout, state: State, seen: Liveness) -> dict[str, datetime | None]:
+    """The ants whose valid result lies on disk, though no writer has taken it up, and since when."""
+    if all(ant.result for ant in state.ants.values()):
+        return {}
+    from swarm_es.evidence.result_files import waiting_on_disk
+
+    return {event.ant_id: modified_at(path) for event, path in waiting_on_disk(layout, state, seen)}
 
 
 def observe_without_log(layout: Layout, session_file: Source, broker: Broker | None) -> Observation:

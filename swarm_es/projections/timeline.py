@@ -78,8 +78,8 @@ def _work(event: e.Event) -> str:
             return "; ".join(f"stop: {check.detail}" for check in event.checks if check.fired) or "go on"
         case e.FeedbackGiven():
             return event.text
-        case e.AnalysisRequested():
-            return "the analyst is due"
+        case e.RoleRequested():
+            return f"the {event.role} is due"
         case e.ReportWritten():
             return "the analyst's report" if event.analysis else "the built-in report"
     return ""

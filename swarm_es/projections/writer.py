@@ -104,4 +104,4 @@ def keep_meta_in_step(layout: Layout, state: State) -> None:
         with contextlib.suppress(documents.Unusable):
             meta = documents.parse_object(files.read(path, documents.MAX_BYTES) or b"")
             if meta.get("status") != state.lifecycle:
-                files.replace(path, [render.as_json(meta | {"status": state.lifecycle})])
+                files.replace(path, [render.as_json(meta | {"status": state.lifecycle})], durable=True)

@@ -5,7 +5,7 @@ import inspect
 import threading
 import traceback
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from typing import Any
 
 from swarm_es.domain.agent_output import Outcome
@@ -102,14 +102,24 @@ class ExecutorLauncher:
 
     def __init__(self, worker: Call | list[str], executor: Executor) -> None:
         self._worker, self._executor = worker, executor
+        self._out: set[Future[Any]] = set()
         # Work that waits inside the executor could not be held back when a quota or the budget is reached.
         self.capacity: int | None = getattr(executor, "_max_workers", None)
 
     def start(self, job: Job) -> Handle:
         if isinstance(self._worker, list):
-            remote = self._executor.submit(processes.run_elsewhere, self._worker, job)
+            remote = self._submit(processes.run_elsewhere, self._worker, job)
             return Handle(in_thread(lambda: processes.bring_home(job, remote.result())))
-        return Handle(self._executor.submit(call, self._worker, job.work), times_itself=False)
+        future = self._submit(call, self._worker, job.work)
+        return Handle(future, times_itself=False, is_queued=lambda: not (future.running() or future.done()))
+
+    def _submit(self, *work: Any) -> "Future[Any]":
+        future = self._executor.submit(*work)
+        self._out.add(future)
+        future.add_done_callback(self._out.discard)
+        return future
 
     def close(self) -> None:
-        """The executor is the caller's."""
+        """The executor is the caller's, but nothing of ours may start on it once the run is over."""
+        for future in self._out.copy():
+            future.cancel()

@@ -79,9 +79,13 @@ class Crew:
         self._to_launch = []
 
     def _watch(self, attempt: AttemptStarted, handle: Handle) -> None:
-        limit = float("inf") if self._timeout is None or handle.times_itself else self._timeout
-        self._under_way[attempt.worker] = _UnderWay(attempt, handle, time.monotonic() + limit)
+        self._under_way[attempt.worker] = _UnderWay(attempt, handle, self._deadline(handle))
         handle.outcome.add_done_callback(lambda _: self.news.set())
+
+    def _deadline(self, handle: Handle) -> float:
+        return (
+            float("inf") if self._timeout is None or handle.times_itself else time.monotonic() + self._timeout
+        )
 
     def settle(self, tx: Transaction) -> list[AttemptEnded]:
         """Records every attempt that has ended, or has run out of time."""
@@ -90,7 +94,12 @@ class Crew:
             self._given_up.remove((name, future))
             attempts.deliver_result(tx, name, _outcome_of(future).answer)
         for name, one in list(self._under_way.items()):
-            if role_of(name) == "ant" and not is_awaited(tx.state, name):
+            needless = role_of(name) == "ant" and not is_awaited(tx.state, name)
+            if one.handle.is_queued():
+                one.deadline = self._deadline(one.handle)
+                if needless:
+                    one.handle.outcome.cancel()
+            elif needless:
                 one.deadline = min(one.deadline, now + LINGER_SECONDS)
             if one.handle.outcome.done() or now > one.deadline:
                 outcome = _outcome_of(one.handle.outcome) if one.handle.outcome.done() else self._give_up(one)
@@ -133,9 +142,7 @@ def _work_of(tx: Transaction, name: str) -> Assignment | Brief:
 def _outcome_of(future: "Future[Outcome]") -> Outcome:
     try:
         return future.result()
+    except KeyboardInterrupt:  # A callable's way of saying Ctrl-C: pause, and do not retry.
+        return Outcome(error="it was interrupted", quota=True)
     except BaseException as error:
-        if isinstance(
-            error, KeyboardInterrupt
-        ):  # A callable's way of saying Ctrl-C: pause, and do not retry.
-            return Outcome(error="it was interrupted", quota=True)
         return calls.failure(error)

@@ -4,21 +4,28 @@ import contextlib
 import os
 import signal
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator
 
 from swarm_es.actions import attempts, close, config_edits, dispatch, finish, lifecycle, resume
 from swarm_es.actions.journal import Journal
-from swarm_es.actions.scores import Scoring
+from swarm_es.actions.scores import ScriptScoring, record_file
 from swarm_es.actions.transaction import Transaction
-from swarm_es.domain import scoring
+from swarm_es.domain import advice, scoring
 from swarm_es.domain.convergence import has_converged, is_over_budget
 from swarm_es.domain.documents import listing
-from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, SwarmError
+from swarm_es.domain.errors import ChoiceNeeded, InvalidInput
 from swarm_es.domain.events import AntsLeased
 from swarm_es.domain.records import Record
 from swarm_es.domain.replies import Progress
-from swarm_es.domain.workers import Standing, analyst_name, has_failed, roll_call, scorer_name, those
+from swarm_es.domain.workers import (
+    analyst_name,
+    has_failed,
+    most_failed,
+    roll_call,
+    scorer_name,
+    those,
+)
+from swarm_es.runner import telling
 from swarm_es.runner.crew import Crew
 from swarm_es.store import platform
 from swarm_es.store.files import HeldFile
@@ -40,7 +47,7 @@ class Runner:
 
     def __init__(self, journal: Journal, crew: Crew, options: Options) -> None:
         self._journal, self._crew, self._options = journal, crew, options
-        self._scoring = Scoring()
+        self._script = ScriptScoring()
         self._lock: HeldFile | None = None
         self._interrupted = False
         self._halt: tuple[str, str] | None = None
@@ -62,8 +69,14 @@ class Runner:
         state, options = tx.state, self._options
         if state.phase == "completed":
             tx.journal.check_run_id()
+            attempts.settle_dead(tx, "analyst")
             config_edits.take_in(tx)
         if state.phase == "completed":
+            if self._is_analyst_due(tx):
+                message = (
+                    "The session is completed, so no analyst runs. Give it the report yourself, or extend."
+                )
+                raise InvalidInput("completed", message, ("report", "--markdown"))
             finish.finish(tx)
             return True
         self._check_scorer(tx)
@@ -71,6 +84,7 @@ class Runner:
         # What this same operator was just granted by `resume`, and has not started, is meant for this runner.
         granted = [name for name, ant in state.ants.items() if ant.lease and ant.lease.unclaimed]
         again += [name for name in granted if (lease := state.ants[name].lease) and lease.holder == tx.actor]
+        attempts.settle_dead(tx, "analyst")
         if again:
             tx.emit(AntsLeased(ants=tuple(dict.fromkeys(again)), until=None, respawn=True))
         for attempt in state.running_attempts():
@@ -103,12 +117,12 @@ class Runner:
             if self._interrupted:
                 self._pause(tx, "interrupted", "the run was interrupted")
             waiting = self._wind_down(tx) if tx.state.phase != "active" else self._advance(tx)
-            progress = self._progress(tx) if self._options.on_progress else None
+            progress = telling.progress(tx.state, roll_call(tx.state, tx.liveness()), crew.names)
             finished = tx.state.phase == "completed"
         crew.launch()
-        if progress and self._options.on_progress:
+        if self._options.on_progress:
             self._options.on_progress(progress)
-        self._scoring.run_script()
+        self._script.run()
         if waiting:
             crew.news.wait(_TICK_SECONDS)
         return finished
@@ -126,18 +140,12 @@ class Runner:
             dispatch.open_iteration(tx)
             attempts.take_up(tx)  # After a repair, results that were paid for may be lying there.
         roll = roll_call(state, tx.liveness())
-        if 2 * len(failed := those(roll, "failed")) > len(roll):
-            last = (
-                state.workers[failed[0]].last_failure
-                if failed[0] in state.workers
-                else "its result was rejected"
-            )
-            return self._pause(
-                tx, "ants_failed", f"{len(failed)} of {len(roll)} ants failed ({failed[0]}: {last})"
-            )
-        if (queued := those(roll, "queued")) and not is_over_budget(state):
-            jobs = self._options.jobs or self._crew.launchers["ant"].capacity or len(roll)
-            self._crew.begin(tx, queued[: max(jobs - len(self._crew), 0)])
+        if most_failed(roll):
+            return self._pause(tx, "ants_failed", telling.failures(state, roll))
+        limits = (self._options.jobs, self._crew.launchers["ant"].capacity, len(roll))
+        due = those(roll, "queued")[: max(min(filter(None, limits)) - len(self._crew), 0)]
+        if due and not is_over_budget(state):
+            return self._begin(tx, due)
         if len(self._crew) or those(roll, "running"):
             return True
         if overdue := those(roll, "overdue"):
@@ -145,36 +153,43 @@ class Runner:
                 tx, "ants_overdue", f"{listing(overdue)} outran the lease, and may be slow or dead"
             )
         if not those(roll, "done"):
-            return self._pause(tx, "budget_tokens", "the token budget was spent before any result was valid")
+            return self._pause(tx, "budget_tokens", f"no result is valid, and {advice.budget_spent(state)}")
         return self._score_and_close(tx)
 
+    def _begin(self, tx: Transaction, names: list[str]) -> bool:
+        if (found := tx.assess()).run_is_terminal:
+            return self._pause(tx, "run_ended", f"the Run is {found.evidence.run_status}")
+        self._crew.begin(tx, names)
+        return True
+
     def _score_and_close(self, tx: Transaction) -> bool:
-        state, scorer = tx.state, scorer_name(tx.state.iteration)
-        if not self._scoring.is_settled(tx):
-            return False
-        if (unscored := scoring.unscored(state)) and "scorer" in self._crew.launchers:
+        """A scorer that is given is used in every mode. The script gets what it leaves."""
+        state, scorer, problem = tx.state, scorer_name(tx.state.iteration), record_file(tx)
+        if (owed := scoring.without_score(state)) and "scorer" in self._crew.launchers:
             if not has_failed(state, scorer):
-                self._crew.begin(tx, [scorer])
-                return True
-            if not self._options.allow_unverified:
+                return self._begin(tx, [scorer])
+            if not (self._options.allow_unverified or state.settings.script):
                 cause = f"the scorer failed twice ({state.workers[scorer].last_failure})"
                 self._pause(tx, "unverified", cause)
-                raise close.unverified_error(state, unscored, cause)
-        close.close_iteration(tx, self._options.allow_unverified)
+                error = close.unverified_error(state, owed, cause)
+                error.detail["state"] = state.phase
+                raise error
+        if problem:
+            raise close.invalid_scores_file(state, problem)
+        if self._script.is_settled(tx):
+            close.close_iteration(tx, self._options.allow_unverified)
         return False
 
     def _conclude(self, tx: Transaction) -> bool:
-        """An analyst that fails twice costs no results: the built-in report takes its place."""
-        analyst = analyst_name(tx.state.iteration)
-        if (
-            "analyst" in self._crew.launchers
-            and not has_failed(tx.state, analyst)
-            and not finish.has_analysis(tx)
-        ):
-            self._crew.begin(tx, [analyst])
-            return True
+        if self._is_analyst_due(tx):
+            return self._begin(tx, [analyst_name(tx.state.iteration)])
         finish.finish(tx)
         return False
+
+    def _is_analyst_due(self, tx: Transaction) -> bool:
+        """One that fails twice costs no results: the built-in report takes its place."""
+        given_up = has_failed(tx.state, analyst_name(tx.state.iteration))
+        return "analyst" in self._crew.launchers and not given_up and not finish.has_analysis(tx)
 
     def _pause(self, tx: Transaction, code: str, cause: str) -> bool:
         self._halt = self._halt or (code, cause)
@@ -186,43 +201,11 @@ class Runner:
         """No more start, but those under way are paid for. On Ctrl-C, processes are left for the next run."""
         if self._crew.has_calls or (len(self._crew) and not self._interrupted):
             return True
-        raise self._why_paused(tx)
-
-    def _why_paused(self, tx: Transaction) -> SwarmError:
-        state = tx.state
         code, cause = self._halt or (
             "paused",
-            f"someone paused it ({state.phase_reason or 'no reason given'})",
+            f"someone paused it ({tx.state.phase_reason or 'no reason given'})",
         )
-        roll = roll_call(state, tx.liveness())
-        tally: Counter[Standing] = Counter(roll.values())
-        counts = {name: tally[name] for name in ("done", "running", "failed", "overdue")}
-        counts = {"expected": len(roll), **counts, "not_started": tally["queued"]}
-        done = (
-            f" {tally['done']} of {len(roll)} ants of iteration {state.iteration} are done." if roll else ""
-        )
-        left = (
-            f" Still running, and taken up by the next run: {listing(self._crew.names)}."
-            if len(self._crew)
-            else ""
-        )
-        again = ("run", "--ant", "CMD", *(["--respawn"] if tally["overdue"] else []))
-        message = f"Paused: {cause}.{done}{left} The same command goes on from here."
-        return ChoiceNeeded(code, message, again, state=state.phase, counts=counts, ants=roll)
-
-    def _progress(self, tx: Transaction) -> Progress:
-        state = tx.state
-        leased = [name for name, ant in state.ants.items() if ant.lease and name not in self._crew.names]
-        others = [name for name in self._crew.names if name not in state.ants]
-        note = f"waiting for {listing(leased + others, 3)}" if leased or others else ""
-        return Progress(
-            iteration=state.iteration,
-            max_iterations=state.max_iterations,
-            ants=roll_call(state, tx.liveness()),
-            best_score=state.best.trail.score if state.best else None,
-            total_tokens_used=state.tokens,
-            note=f"{note}, leased outside this run (resume --respawn ANT frees one)" if leased else note,
-        )
+        raise telling.pause(tx.state, roll_call(tx.state, tx.liveness()), code, cause, self._crew.names)
 
     @contextlib.contextmanager
     def _catching_interrupts(self) -> Iterator[None]:

@@ -33,6 +33,8 @@ class Handle:
     release: Callable[[], Any] = _nothing
     """Called once the outcome is safely on the log."""
     times_itself: bool = True
+    is_queued: Callable[[], bool] = bool
+    """While it waits its turn in an executor, no time is counted against it."""
 
 
 class Launcher(Protocol):
@@ -50,6 +52,7 @@ class Launcher(Protocol):
 def in_thread(work: Callable[[], Outcome]) -> "Future[Outcome]":
     """A daemon thread: a pool would keep the interpreter alive for an ant that never returns."""
     future: Future[Outcome] = Future()
+    future.set_running_or_notify_cancel()
 
     def run() -> None:
         try:

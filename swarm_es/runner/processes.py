@@ -97,19 +97,36 @@ def adopt(job: Job, age: float) -> Handle:
     deadline = time.monotonic() + (float("inf") if job.timeout is None else job.timeout - age)
 
     def stop() -> None:
-        pid = files.read(f"{job.stem}.pid")
-        if pid and platform.is_held(f"{job.stem}.stdout"):  # Held, so the pid has not been given to another.
-            end_tree(int(pid))
+        if pid := _recorded_pid(job):
+            end_tree(pid)
 
     def watch() -> Outcome:
         while platform.is_held(f"{job.stem}.stdout"):
             if time.monotonic() > deadline:
                 stop()
                 return _timed_out(job)
+            if (pid := _recorded_pid(job)) and _has_exited(pid):  # Only what it left behind holds the lock.
+                platform.kill_group(pid)
+                break
             time.sleep(_POLL_SECONDS)
         return read_attempt(job.stem, None)
 
     return Handle(in_thread(watch), stop, partial(tidy, job))
+
+
+def _recorded_pid(job: Job) -> int | None:
+    """Only while the attempt's lock is held: after that, its pid may be given to another process."""
+    written = files.read(f"{job.stem}.pid") or b""
+    return int(written) if written.isdigit() and platform.is_held(f"{job.stem}.stdout") else None
+
+
+def _has_exited(pid: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
 
 
 def _timed_out(job: Job) -> Outcome:

@@ -41,8 +41,8 @@ def run(
             stack.callback(launcher.close)
         if not _exists(journal):
             start.init(journal, config, task, None, options.actor, dry_run=False)
-        elif config is not None:
-            _require_same_config(journal, config)
+        else:
+            _require_same_job(journal, config, task)
         Runner(journal, Crew(chosen, timeout), options).run()
     return replace(
         report.report(journal, markdown=False), command="run", findings_path=journal.layout.output(ANALYSIS)
@@ -57,15 +57,19 @@ def _exists(journal: Journal) -> bool:
         return False
 
 
-def _require_same_config(journal: Journal, config: ConfigSource) -> None:
-    """A config that differs is never silently ignored, and never silently replaces the session's."""
-    given = ConfigFile(config, ("run", "--help"))
+def _require_same_job(journal: Journal, config: ConfigSource | None, task: str) -> None:
+    """A config or a task that differs is never silently ignored, and never silently replaces the session's."""
+    given = None if config is None else ConfigFile(config, ("run", "--help"))
     with journal.reading(any_run=True) as state:
-        keys, history = changed_keys(state.config, given.config), journal.history()
-    given.settle(None)
-    if keys and given.config != history.event(SessionStarted, 1).settings.config:
+        keys = changed_keys(state.config, given.config) if given else []
+        history, other_task = journal.history(), task not in ("", state.task)
+    if given:
+        given.settle(None)
+    if given and keys and given.config == history.event(SessionStarted, 1).settings.config:
+        keys = []  # The session's own has been edited since.
+    if keys := keys + ["the task"] * other_task:
         message = (
-            f"This session exists, and the given config differs from its own in {listing(keys)}. "
+            f"This session exists, and what was given differs from its own in {listing(keys)}. "
             f"To change the session, edit {journal.layout.path('swarm-config.json')}; to start anew, name another."
         )
         raise InvalidInput("two_configs", message, ("run", "--ant", "CMD"))

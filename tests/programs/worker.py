@@ -18,7 +18,8 @@ with (folder / "starts.jsonl").open("a") as starts:
     starts.write(
         json.dumps({"name": name, "pid": os.getpid(), "parent": os.getppid(), "prompt": prompt}) + "\n"
     )
-attempt = sum(json.loads(line)["name"] == name for line in (folder / "starts.jsonl").read_text().splitlines())
+whole_lines = (folder / "starts.jsonl").read_text().split("\n")[:-1]  # Another ant may be writing the last.
+attempt = sum(json.loads(line)["name"] == name for line in whole_lines)
 acts = json.loads((folder / "plan.json").read_bytes()).get(name, [])
 act = acts[attempt - 1].split() if attempt <= len(acts) else []
 
@@ -38,6 +39,10 @@ else:
 if "child" in act:
     child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"], start_new_session=True)
     (folder / "child.pid").write_text(str(child.pid))
+if "litter" in act:  # A child that outlives the ant, and keeps its descriptors.
+    subprocess.Popen([sys.executable, "-c", "import time; time.sleep(100)"], close_fds=False)
+if "misnamed" in act:
+    os.environ["SWARM_ES_OUTPUT"] = os.environ["SWARM_ES_OUTPUT"].replace("ant-1-", "ant-1-ANT-1-")
 if "early" in act:
     Path(os.environ["SWARM_ES_OUTPUT"]).write_text(answer)
 deadline = time.monotonic() + 100
