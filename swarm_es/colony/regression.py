@@ -13,7 +13,7 @@ import numpy as np
 from swarm_es.colony.arrays import Floats, Ints, matches, sums
 from swarm_es.colony.features import KINDS, Design, kind_of
 
-# The sizes that an effect can have, in standard deviations of the scores.
+# The sizes that an effect can have, in standard deviations of the scores. The first is "none".
 EFFECT_MEAN = np.array([0.0, 0.15, 0.6, 1.6, -0.6, 0.0])
 EFFECT_VARIANCE = np.array([0.02, 0.15, 0.3, 0.8, 0.4, 0.4]) ** 2
 # How often each kind of feature has each size, before any ant has walked.
@@ -29,11 +29,12 @@ SHARES = np.array(
         [0.5, 0.0, 0.0, 0.0, 0.0, 0.5],  # STEP
     ]
 )
-SHARES_WEIGHT = 50.0  # the table above counts as much as this many features seen
-NOISE, NOISE_WEIGHT = 0.2, 10.0  # likewise for the variance of a score around its path's value
+SHARES_WEIGHT = 1.0  # the table above counts as much as this many well-measured features
+NOISE, NOISE_WEIGHT = 0.25, 10.0  # the variance of a score around its path's value; worth this many scores
+MAX_BOOST = 1000.0
 CONSTANT_VARIANCE = 25.0
-SWEEPS = 5
-DAMPING = 0.7
+KIND_SWEEPS, KIND_STEP = 4, 2.0  # steps are lengthened, as there is time for only a few
+SWEEPS, DAMPING = 4, 0.7
 MAX_STAND_IN = 1.5  # a weight that is either tiny or huge would ask for an infinite variance
 
 
@@ -62,44 +63,80 @@ class Fit(NamedTuple):
     noise: float
 
 
-def regress(design: Design, scores: Floats, repeats: Ints) -> Fit:
-    """Each sweep solves the regression, then revises the noise, the shares and the stand-ins."""
-    features, row, column, count = design
-    n, kinds = len(scores), kind_of(features)
-    i, j = matches(column, column)  # two paths covary through each feature that they share
-    pair_cell, pair_column, pair_count = row[i] * n + row[j], column[i], count[i] * count[j]
-    is_kind = np.equal.outer(kinds, KINDS).astype(np.float64)
-    shares, noise = SHARES, NOISE
-    mean, variance = (moment[kinds] for moment in _prior(shares))
-    for sweep in range(SWEEPS + 1):
-        covariance = sums(pair_cell, variance[pair_column] * pair_count, n * n).reshape(n, n)
-        covariance += CONSTANT_VARIANCE + np.diag(noise / repeats)
+class _Solution(NamedTuple):
+    precision: Floats
+    constant: float
+    pull: Floats
+    """How hard the unexplained part of the scores pulls on each weight."""
+    grip: Floats
+    """How much the scores say about each weight: the variance that `pull` should have."""
+    noise: float
+    """A better guess at the noise."""
+
+
+class _Solver:
+    """The regression under Gaussian priors."""
+
+    def __init__(self, design: Design, scores: Floats, repeats: Ints) -> None:
+        self.design, self.scores, self.repeats = design, scores, repeats
+        _, row, column, times = design
+        i, j = matches(column, column)  # two paths covary through each feature that they share
+        self.pairs = row[i] * len(scores) + row[j], column[i], times[i] * times[j]
+
+    def solve(self, prior: Gaussians, noise: float) -> _Solution:
+        features, row, column, times = self.design
+        pair_cell, pair_column, pair_times = self.pairs
+        n = len(self.scores)
+        covariance = sums(pair_cell, prior.variance[pair_column] * pair_times, n * n).reshape(n, n)
+        covariance += CONSTANT_VARIANCE + np.diag(noise / self.repeats)
         precision = np.asarray(np.linalg.inv(covariance), dtype=np.float64)
-        residual = scores - sums(row, mean[column] * count, n)
+        residual = self.scores - sums(row, prior.mean[column] * times, n)
         offset = float(residual.sum()) / max(n, 1)
         surprise = precision @ (residual - offset)
-        pull = sums(column, surprise[row] * count, len(features))
-        grip = sums(pair_column, precision.ravel()[pair_cell] * pair_count, len(features)).clip(min=1e-9)
-        if sweep == SWEEPS or not n:
-            break
+        grip = sums(pair_column, precision.ravel()[pair_cell] * pair_times, len(features))
+        misfit = noise**2 * (surprise**2 / self.repeats).sum()
+        freedom = noise * (precision.diagonal() / self.repeats).sum()
+        return _Solution(
+            precision=precision,
+            constant=offset + CONSTANT_VARIANCE * float(surprise.sum()),
+            pull=sums(column, surprise[row] * times, len(features)),
+            grip=grip.clip(min=1e-9),
+            noise=float((misfit + NOISE_WEIGHT * NOISE) / (freedom + NOISE_WEIGHT)),
+        )
+
+
+def regress(design: Design, scores: Floats, repeats: Ints) -> Fit:
+    """Learns first which kinds of feature matter on this task, and then which features."""
+    solver, kinds = _Solver(design, scores, repeats), kind_of(design.features)
+    shares, noise = _learn_shares(solver, kinds)
+    mean, variance = (moment[kinds] for moment in _prior(shares))
+    solved = solver.solve(Gaussians(mean, variance), noise)
+    for _ in range(SWEEPS if len(scores) else 0):
         # What the scores alone say of each weight, with its own stand-in taken out.
-        evidence = Gaussians(mean + pull / grip, (1 / grip - variance).clip(min=1e-6))
-        belief, sizes = _weigh(evidence, shares[kinds].T)
-        shares = (sizes @ is_kind).T + SHARES_WEIGHT * SHARES
-        shares /= shares.sum(axis=1, keepdims=True)
-        misfit, freedom = (
-            (surprise**2 / repeats).sum() * noise**2,
-            (precision.diagonal() / repeats).sum() * noise,
-        )
-        noise = float((misfit + NOISE_WEIGHT * NOISE) / (freedom + NOISE_WEIGHT))
-        wanted = _stand_in(belief, evidence)
-        mean, variance = (
-            mean + DAMPING * (wanted.mean - mean),
-            variance + DAMPING * (wanted.variance - variance),
-        )
-    weights = Gaussians(mean + variance * pull, (variance - variance**2 * grip).clip(min=1e-12))
-    constant = offset + CONSTANT_VARIANCE * float(surprise.sum())
-    return Fit(weights, _prior(shares), variance, precision, constant, noise)
+        evidence = Gaussians(mean + solved.pull / solved.grip, (1 / solved.grip - variance).clip(min=1e-6))
+        wanted = _stand_in(_weigh(evidence, shares[kinds].T), evidence)
+        mean = mean + DAMPING * (wanted.mean - mean)
+        variance = variance + DAMPING * (wanted.variance - variance)
+        noise = solved.noise
+        solved = solver.solve(Gaussians(mean, variance), noise)
+    weights = Gaussians(mean + variance * solved.pull, (variance - variance**2 * solved.grip).clip(min=1e-12))
+    return Fit(weights, _prior(shares), variance, solved.precision, solved.constant, noise)
+
+
+def _learn_shares(solver: _Solver, kinds: Ints) -> tuple[Floats, float]:
+    """Effects become more common in a kind that is pulled harder than its prior expects (MacKay's rule)."""
+    shares, noise, boost = SHARES, NOISE, np.ones(len(KINDS))
+    for _ in range(KIND_SWEEPS if len(kinds) else 0):
+        prior = Gaussians(*(moment[kinds] for moment in _prior(shares)))
+        solved = solver.solve(prior, noise)
+        seen = sums(kinds, prior.variance * solved.pull**2, len(KINDS))
+        expected = sums(kinds, prior.variance * solved.grip, len(KINDS))
+        # The root of `boost` is a weak spring back to the table.
+        boost *= ((seen + SHARES_WEIGHT) / (expected + SHARES_WEIGHT * boost**0.25)) ** KIND_STEP
+        boost = boost.clip(1 / MAX_BOOST, MAX_BOOST)
+        shares = np.hstack([SHARES[:, :1], SHARES[:, 1:] * boost[:, None]])
+        shares, noise = shares / shares.sum(axis=1, keepdims=True), solved.noise
+    return shares, noise
 
 
 def _prior(shares: Floats) -> Gaussians:
@@ -107,8 +144,8 @@ def _prior(shares: Floats) -> Gaussians:
     return Gaussians(mean, shares @ (EFFECT_VARIANCE + EFFECT_MEAN**2) - mean**2)
 
 
-def _weigh(evidence: Gaussians, shares: Floats) -> tuple[Gaussians, Floats]:
-    """Each weight's moments under its mixture, and the chance of each size (sizes by features)."""
+def _weigh(evidence: Gaussians, shares: Floats) -> Gaussians:
+    """Each weight's moments under its mixture. `shares` has a row for each size."""
     size_mean, size_variance = EFFECT_MEAN[:, None], EFFECT_VARIANCE[:, None]
     gap, spread = evidence.mean - size_mean, evidence.variance + size_variance
     sizes = shares * np.exp(np.maximum(-0.5 * gap**2 / spread, -600)) / np.sqrt(spread)
@@ -116,7 +153,7 @@ def _weigh(evidence: Gaussians, shares: Floats) -> tuple[Gaussians, Floats]:
     gain = size_variance / spread
     means = size_mean + gain * gap
     mean = (sizes * means).sum(axis=0)
-    return Gaussians(mean, (sizes * (gain * evidence.variance + (means - mean) ** 2)).sum(axis=0)), sizes
+    return Gaussians(mean, (sizes * (gain * evidence.variance + (means - mean) ** 2)).sum(axis=0))
 
 
 def _stand_in(belief: Gaussians, evidence: Gaussians) -> Gaussians:

@@ -9,8 +9,8 @@ from swarm_es.colony.terrain import Terrain
 
 MIN_SHARE, MAX_SHARE = 0.2, 0.8
 UNVISITED_SHARE = 0.6
-STALL_SHARE = 0.2  # added for each stall
-STALL_PATHS, STALL_ROUNDS = 10, 2  # a stall lasts at least this long
+STALL_SHARE = 0.2  # added for each round without a gain, after the first
+MIN_STALL_PATHS = 5  # smaller rounds are counted together
 REAL_GAIN = 0.3  # in standard deviations of the scores
 
 
@@ -22,7 +22,7 @@ def count_scouts(n_ants: int, round_size: int, terrain: Terrain, history: Histor
     to_cover = math.ceil(terrain.n_unvisited / terrain.length)
     scouts = max(MIN_SHARE * n_ants, min(to_cover, UNVISITED_SHARE * n_ants))
     # When refining stops paying, the model may be wrong about the task. Covering ground needs no model.
-    stalls = _paths_since_a_gain(history) // max(STALL_PATHS, STALL_ROUNDS * round_size)
+    stalls = max(_paths_since_a_gain(history) // max(MIN_STALL_PATHS, round_size) - 1, 0)
     return min(round(min(scouts + stalls * STALL_SHARE * n_ants, MAX_SHARE * n_ants)), n_ants - 1)
 
 

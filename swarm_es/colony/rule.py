@@ -17,7 +17,7 @@ ETA_SLOPE, MAX_Z = 0.8, 3.0
 MIN_SPREAD = 0.03  # smaller differences between nodes are not blown up
 INSIST = 1e6  # outweighs any tau^alpha * eta^beta
 # What the user's settings add to a finished path's forecast, in standard deviations of the scores.
-WEIGHT_BONUS, TRAIL_BONUS = 0.1, 0.03
+WEIGHT_BONUS, TRAIL_BONUS = 0.1, 0.02
 
 
 class Rule:
