@@ -29,7 +29,7 @@ SHARES = np.array(
         [0.5, 0.0, 0.0, 0.0, 0.0, 0.5],  # STEP
     ]
 )
-SHARES_WEIGHT = 1.0  # the table above counts as much as this many well-measured features
+SHARES_WEIGHT = 0.6  # how firmly the table above is held, in well-measured features
 NOISE, NOISE_WEIGHT = 0.25, 10.0  # the variance of a score around its path's value; worth this many scores
 MAX_BOOST = 1000.0
 CONSTANT_VARIANCE = 25.0

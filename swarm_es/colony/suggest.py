@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from swarm_es.colony import candidates
-from swarm_es.colony.arrays import NONE, Ints, as_paths, as_table, best_first, distinct, find
+from swarm_es.colony.arrays import NONE, Floats, Ints, as_paths, as_table, best_first, distinct, find
 from swarm_es.colony.chance import Chance
 from swarm_es.colony.hints import hints
 from swarm_es.colony.history import History
@@ -16,7 +16,7 @@ from swarm_es.colony.terrain import Terrain
 from swarm_es.domain.config import Aco
 from swarm_es.domain.pheromone import Pheromone
 from swarm_es.domain.search import Suggestion, Walk
-from swarm_es.domain.space import Space
+from swarm_es.domain.space import Space, Walked
 
 REFINING, EXPLORING, SCOUTING = "refining an elite", "exploring", "scouting unvisited nodes"
 
@@ -55,6 +55,7 @@ class _Round:
         self.promising = np.append(ranked[:N_PROMISING], distinct(self.elites))
         self.staleness = dict.fromkeys(history.paths, 1)
         """A path is suggested again only when no fresher one is found: 1 if walked, 2 more per ant now."""
+        self.ends = {path[-1] for path in history.paths}
 
     def wave(self, n_ants: int, round_size: int) -> Iterator[Suggestion]:
         terrain = self.terrain
@@ -71,8 +72,7 @@ class _Round:
             else:
                 turns, turn = (SCOUT_DARING, ant) if ant < n_scouts else (DARING, ant - n_scouts)
                 merit = forecast.mean + bonus + turns[turn % len(turns)] * forecast.deviation
-                staleness = np.array([self.staleness.get(path, 0) for path in paths])
-                pick = int(np.where(staleness == staleness.min(), merit, -np.inf).argmax())
+                pick = self._best_fresh(paths, merit, wants_new_end=ant < n_scouts)
                 why = REFINING if self._resembles_an_elite(table[pick]) else EXPLORING
             path = paths[pick]
             trust = LOOSE_TRUST if why == SCOUTING and terrain.n_unvisited > VAST else TRUST
@@ -80,6 +80,14 @@ class _Round:
             forecast.expect(pick)
             terrain.visit(path)
             self.staleness[path] = self.staleness.get(path, 0) + 2
+            self.ends.add(path[-1])
+
+    def _best_fresh(self, paths: list[Walked], merit: Floats, *, wants_new_end: bool) -> int:
+        """A node that was visited may never have ended a path, and on some tasks only the end counts."""
+        staleness = np.array([self.staleness.get(path, 0) for path in paths], dtype=np.float64)
+        if wants_new_end:
+            staleness += [0.5 * (path[-1] in self.ends) for path in paths]
+        return int(np.where(staleness == staleness.min(), merit, -np.inf).argmax())
 
     def _options(self, rule: Rule, n_scouts: int) -> Ints:
         """Scouts' paths come first, and so win ties."""

@@ -68,7 +68,7 @@ def print_costs(seeds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=24, help="seeds from 0 on; tune on 1000 and above")
+    parser.add_argument("--seeds", type=int, default=30, help="seeds from 0 on; tune on 1000 and above")
     parser.add_argument("--ants", type=int, default=200, choices=(100, 200))
     parser.add_argument("--no-tpe", action="store_true", help="skip Optuna, the slowest policy")
     parser.add_argument("--only", choices=("quality", "cost"))
