@@ -1,6 +1,5 @@
 """The search policy, through the public API, with simulated ants."""
 
-import math
 import random
 from itertools import count, pairwise
 
@@ -122,7 +121,7 @@ def test_equal_scores_keep_the_colony_moving(swarm):
     report = session.report()
     assert len({each.suggested_path for each in given}) == 30
     assert report.n_never_visited == 0
-    assert all(abs(node.value) < 1e-4 and math.isfinite(node.uncertainty) for node in report.nodes)
+    assert all(abs(node.value) < 1e-4 and 0 < node.uncertainty < 0.1 for node in report.nodes)
 
 
 def test_ants_may_stop_short_and_start_elsewhere(swarm):
@@ -160,6 +159,16 @@ def test_the_report_ranks_nodes_and_names_the_unvisited(swarm):
     assert best.visits == sum(hot in each.suggested_path for each in given)
     assert 0 < best.uncertainty < best.value
     assert sorted([best.node, *(node.node for node in others), *report.never_visited]) == names(400)
+
+
+def test_the_report_covers_nodes_beyond_the_training_set(swarm):
+    session = swarm(names(999), n_ants=225, max_path_length=1)
+
+    play(session, lambda path: 0.9 * (path[0] < "n500"), rounds=2)
+
+    nodes = session.report().nodes
+    assert len(nodes) > 400
+    assert all((node.value > 0) == (node.node < "n500") for node in nodes)
 
 
 def test_a_repeated_path_is_judged_on_all_its_scores(swarm):

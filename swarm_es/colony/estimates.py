@@ -13,6 +13,7 @@ from swarm_es.domain.space import Space
 
 TRAINING_PATHS = 400
 STEPS_AT_ONCE = 2000
+USUAL_SPREAD = 0.1
 
 
 def estimate_nodes(space: Space, walks: Sequence[Walk]) -> list[NodeEstimate]:
@@ -23,7 +24,9 @@ def estimate_nodes(space: Space, walks: Sequence[Walk]) -> list[NodeEstimate]:
     model = Model(space.nodes, history, TRAINING_PATHS)
     nodes, visits = np.unique(history.steps, return_counts=True)
     mean, variance = _with_untrained_paths(model, history, nodes)
-    value, uncertainty = (mean - mean.mean()) * model.unit, np.sqrt(variance) * model.unit
+    value = (mean - mean.mean()) * model.unit
+    # A few scores that happen to agree do not make anything certain.
+    uncertainty = np.sqrt(variance) * np.hypot(model.unit, USUAL_SPREAD / len(walks))
     return [
         NodeEstimate(
             node=space.nodes[nodes[i]],
