@@ -7,7 +7,7 @@ import pytest
 from swarm_es import ChoiceNeeded, Refused, Session, SwarmError
 from swarm_es.domain import lifecycle
 from swarm_es.store import platform
-from tests.support import config, failed_guards, play, start, team, write
+from tests.support import config, confirmed, failed_guards, play, start, team, write
 
 
 def run_file(text):
@@ -135,6 +135,12 @@ def test_the_bookkeeping_rows_record_their_guards(session, clock):
     }
     assert guards["mark_stale"][1:] == ["is_stale"] and guards["revive"][1:] == ["shows_life"]
     assert guards["resume"][1:] == guards["dispatch"][1:] == [*RESUMABLE, "not_stale"]
+
+
+def test_a_resume_from_stale_records_that_no_runner_is_alive(session, clock):
+    """A live runner revives the session first, so here this guard can only be seen to pass."""
+    clock.advance(days=2)
+    assert [verdict.guard for verdict in confirmed(session.resume).guards][1:] == [*RESUMABLE, "confirmed"]
 
 
 def test_every_row_that_has_guards_is_covered_here():

@@ -68,6 +68,12 @@ class Recovery(RuleBasedStateMachine):
             needed = ("abandon", "stale_candidate") if after.state == "abandoned" else ("cleanup", "idle")
             assert (command, before.health) == needed and token in ("fresh", command)
 
+    @rule(days=st.sampled_from([0, 2]), token=st.sampled_from([None, "fresh", "fresh", "abandon", "cleanup"]))
+    def tidy_up(self, days, token):
+        """By chance alone, the destructive commands would seldom meet a state that allows them."""
+        self.clock.advance(days=days)
+        self.lifecycle("cleanup" if self.session.status().cleanup_eligible else "abandon", token)
+
     @rule(
         act=st.sampled_from(["next", "submit", "file", "heartbeat", "send", "update"]), ant=st.integers(0, 1)
     )
