@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from swarm_es.domain import documents
-from swarm_es.domain.config import Unit
+from swarm_es.domain.config import NonNegative, Unit
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.records import Record
 from swarm_es.evidence.sources import read_source
@@ -24,8 +24,8 @@ class OldTrail(Record, frozen=True, kw_only=True):
 
 
 class OldPheromone(Record, frozen=True, kw_only=True):
-    tau: dict[str, float]
-    node_tau: dict[str, float] = msgspec.field(default_factory=dict)
+    tau: dict[str, NonNegative]
+    node_tau: dict[str, NonNegative] = msgspec.field(default_factory=dict)
 
 
 def _unusable(path: str, problem: object) -> InvalidInput:

@@ -5,7 +5,8 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from swarm_es.store import files, platform
 from swarm_es.store.files import HeldFile
@@ -25,7 +26,7 @@ def pack(archive: str, folder: str, names: Iterable[str]) -> None:
 
 def unchanged_since_packed(archive: str, folder: str, names: Iterable[str]) -> list[str]:
     """Of the named files, those that the archive holds as they are now."""
-    with zipfile.ZipFile(archive) as packed:
+    with _opened(archive) as packed:
         checksums = {entry.filename: entry.CRC for entry in packed.infolist()}
     return [name for name in names if checksums.get(name) == _checksum(os.path.join(folder, name))]
 
@@ -40,12 +41,18 @@ def _checksum(path: str) -> int:
 
 def open_member(archive: str, name: str) -> Reader:
     """Unpacks into a nameless temporary file, since a log is read by seeking. An absent member reads as empty."""
+    with _opened(archive) as packed, tempfile.TemporaryFile() as copy:
+        if name in packed.namelist():
+            with packed.open(name) as member:
+                shutil.copyfileobj(member, copy)
+        copy.flush()
+        return Reader(HeldFile(os.dup(copy.fileno())), copy.tell())
+
+
+@contextmanager
+def _opened(archive: str) -> Iterator[zipfile.ZipFile]:
     try:
-        with zipfile.ZipFile(archive) as packed, tempfile.TemporaryFile() as copy:
-            if name in packed.namelist():
-                with packed.open(name) as member:
-                    shutil.copyfileobj(member, copy)
-            copy.flush()
-            return Reader(HeldFile(os.dup(copy.fileno())), copy.tell())
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        with zipfile.ZipFile(archive) as packed:
+            yield packed
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise OSError(f"the archive {archive} is damaged: {error}") from error

@@ -19,6 +19,7 @@ class HeldFile:
 
     _open: "set[int]" = set()  # noqa: RUF012 - the one registry of the process
     _generation = 0
+    _close = staticmethod(os.close)  # At exit, the module may be torn down before its last file.
 
     def __init__(self, fd: int) -> None:
         self.fd = fd
@@ -38,7 +39,7 @@ class HeldFile:
         if self.usable:
             self._born = -1
             self._open.discard(self.fd)
-            os.close(self.fd)
+            self._close(self.fd)
 
     __del__ = close
 

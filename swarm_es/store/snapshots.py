@@ -48,7 +48,7 @@ class Snapshots:
             header, _, body = (files.read(os.path.join(self._folder, str(seq))) or b"").partition(b"\n")
             version, offset, digest, checksum = header.split()
             position = Position(seq, int(offset), digest)
-            whole = version == self._version and int(checksum) == zlib.crc32(body)
+            whole = version == self._version and len(digest) == 64 and int(checksum) == zlib.crc32(body)
         except (OSError, ValueError):
             return
         if whole and log.passes_through(position):
