@@ -60,6 +60,8 @@ def test_projections_left_behind_by_a_crash_are_no_edit_and_are_mended(session):
     for name, data in old.items():
         (team(session) / name).write_bytes(data)
 
+    assert "behind the log" in session.status().reasons[-1]
+
     Session.open(session.run_dir).send("ant", "any write will do")
 
     assert projections(session.folder) == new and session.status().state == "paused"

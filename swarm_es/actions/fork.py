@@ -4,7 +4,7 @@ import os
 
 from msgspec.structs import replace
 
-from swarm_es.actions import config_edits, lifecycle, replay, scores, start
+from swarm_es.actions import config_edits, founding, lifecycle, replay, scores
 from swarm_es.actions.draft import Draft
 from swarm_es.actions.history import History
 from swarm_es.actions.integrity import restore_messages
@@ -37,7 +37,7 @@ def fork(
     )
     change = config_edits.changed_config(state, layout, given)
     forked = SessionForked(
-        identity=start.new_identity(child, f"{state.run_id}-fork-{os.urandom(2).hex()}"),
+        identity=founding.new_identity(child, f"{state.run_id}-fork-{os.urandom(2).hex()}"),
         parent_run_id=state.run_id,
         parent_session=documents.text(parent.layout.session),
         parent_seq=history.head.seq,
@@ -47,12 +47,12 @@ def fork(
     if at_head:  # Files that no writer has taken up belong to the present, not to an earlier point.
         seen = world.liveness(parent.layout, state, parent.clock(), caller_is_runner=False)
         on_disk = [event for event, _ in waiting_on_disk(parent.layout, replace(state, phase="active"), seen)]
-    start.refuse_remains(child)
-    if not start.has_log(layout):
-        start.refuse_results_in_the_way(layout)
-    with start.creating(Draft, child, actor) as tx:
-        start.refuse_occupied(tx)
-        start.place_config(layout, given)
+    founding.refuse_remains(child)
+    if not founding.has_log(layout):
+        founding.refuse_results_in_the_way(layout)
+    with founding.creating(Draft, child, actor) as tx:
+        founding.refuse_occupied(tx)
+        founding.place_config(layout, given)
         tx.start_from(state, history.head)
         tx.emit(forked)
         if state.round:

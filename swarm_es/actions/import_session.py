@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from swarm_es.actions import lifecycle, start
+from swarm_es.actions import founding, lifecycle
 from swarm_es.actions.draft import Draft
 from swarm_es.actions.import_history import Retelling
 from swarm_es.actions.journal import Journal, has_files_without_log, session_files_head
@@ -38,16 +38,16 @@ def import_session(journal: Journal, source: Layout, actor: str) -> Imported:
     in_place = os.path.realpath(source.session) == os.path.realpath(layout.session)
     _check_source(journal, source, in_place)
     if not in_place:
-        start.refuse_remains(journal)
-    if not in_place and not start.has_log(layout):
-        start.refuse_results_in_the_way(layout)
+        founding.refuse_remains(journal)
+    if not in_place and not founding.has_log(layout):
+        founding.refuse_results_in_the_way(layout)
     described, notes = old_session.read_document(source, SESSION_FILE), list[str]()
     given = ConfigFile(source.path(CONFIG), _AGAIN)
     started = _first_event(journal, source, given, described, notes)
     old_session.read_trails(source)  # Refuse what cannot be read before anything is touched.
     originals = _archive_originals(journal) if in_place else None
-    with start.creating(Draft, journal, actor) as tx:
-        start.refuse_occupied(tx)
+    with founding.creating(Draft, journal, actor) as tx:
+        founding.refuse_occupied(tx)
         tx.emit(started)
         tx.end_commit()
         retelling = Retelling(tx, source)
@@ -58,7 +58,7 @@ def import_session(journal: Journal, source: Layout, actor: str) -> Imported:
             tx.emit(LogRepaired(damage="the log was gone", lines_lost=0, kept_as=kept_as, lost_head=head))
         _conclude(tx, source, described, notes)
         if not in_place:
-            start.place_config(layout, given)
+            founding.place_config(layout, given)
             _copy_shared_files(source, layout)
         tx.install()
         return Imported(
@@ -74,7 +74,7 @@ def import_session(journal: Journal, source: Layout, actor: str) -> Imported:
 
 
 def _check_source(journal: Journal, source: Layout, in_place: bool) -> None:
-    if start.has_log(source):
+    if founding.has_log(source):
         message = f"{source.session} has a log already. To copy it, fork it."
         raise Refused("has_log", message, source.command(*advice.FORK))
     if not has_files_without_log(source):
@@ -111,18 +111,18 @@ def _first_event(
     notes += [f"{key} in the config is ignored: {given.check.errors.pop(key)}" for key in tolerated]
     settings = given.settle(script)
     task = str(described.get("task_description") or described.get("task") or "")
-    run_id = world.claimed_run_id(described) or start.generated_run_id(task, journal.clock())
+    run_id = world.claimed_run_id(described) or founding.generated_run_id(task, journal.clock())
     if "skill" not in described:
         notes.append(f"{SESSION_FILE} names no skill; it is taken to be {SKILL}")
     return SessionStarted(
         format=FORMAT,
-        identity=start.new_identity(journal, run_id, run_may_be_over=True),
+        identity=founding.new_identity(journal, run_id, run_may_be_over=True),
         skill=str(described.get("skill", SKILL)),
         task=task,
-        seed=start.draw_seed(given.config),
+        seed=founding.draw_seed(given.config),
         settings=settings,
         discovered=discovered,
-        roles=start.find_roles(None),
+        roles=founding.find_roles(None),
     )
 
 

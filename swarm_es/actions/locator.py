@@ -24,7 +24,7 @@ def locate(run_dir: StrPath | None, session: StrPath | None, run_id: str | None)
 
 def default_run_dir(config: StrPath, task: str) -> str:
     """The same config file and task always give the same folder, so that a repeated command finds its session."""
-    from swarm_es.actions.start import slug
+    from swarm_es.actions.founding import slug
 
     path = os.path.abspath(config)
     name = slug(task or os.path.splitext(os.path.basename(path))[0])

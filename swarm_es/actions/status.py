@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from swarm_es.actions import hand_edits
 from swarm_es.actions.history import to_head
-from swarm_es.actions.journal import Journal
+from swarm_es.actions.journal import Journal, named_head
 from swarm_es.actions.transaction import Transaction, assess_session
 from swarm_es.domain import advice, views
 from swarm_es.domain.config import Lifecycle
@@ -55,7 +55,12 @@ def _with_conflict(found: Assessment, conflict: Finding) -> Assessment:
 def _with_pending_edit(journal: Journal, found: Assessment) -> Assessment:
     """A reader records nothing, yet must not call healthy what the next writer will dispute."""
     state = journal.state
-    edit = hand_edits.find(journal) if state.phase != "archived" else None
+    if state.phase == "archived":
+        return found
+    if (head := named_head(journal.session_file)) and head.seq < state.changed_seq:
+        behind = "the projections are behind the log; the next write, or rebuild, mends them"
+        found = replace(found, reasons=(*found.reasons, behind))
+    edit = hand_edits.find(journal)
     if not edit or not hand_edits.asks_for_change(state, edit):
         return found
     from swarm_es.domain.lifecycle import decide
