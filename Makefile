@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench bench-search soak compiled
 
 demo: .venv/installed
-	$(BIN)/swarm-es demo $(DIR)
+	$(BIN)/swarm-es demo --text $(DIR)
 
 test: .venv/installed-dev compiled
 	$(BIN)/pytest -q -n auto
