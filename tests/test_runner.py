@@ -17,6 +17,7 @@ from tests.support import (
     log_of,
     obey,
     outputs,
+    run_cli,
     start,
     team,
     wait_until,
@@ -336,3 +337,8 @@ def test_an_answer_that_speaks_of_errors_is_no_envelope_and_no_quota(tmp_path):
     with pytest.raises(ChoiceNeeded) as question:
         start(tmp_path / "b").run(printing("cannot import name RateLimited", 1))
     assert question.value.code == "ants_failed"
+
+
+def test_a_run_warns_once_of_a_key_that_has_no_effect(tmp_path):
+    swarm = Swarm(tmp_path, ants=2, budget={"max": 5})
+    assert run_cli(*swarm.words).stderr.count(b"budget in the config is not a known key") == 1

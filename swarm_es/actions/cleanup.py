@@ -28,15 +28,17 @@ _OWN = {
 _LEFT_BY_A_CRASH = re.compile(r"\.(.+)\.\d+-\d+\.tmp")
 
 
+class _Repeatable(Transaction):
+    may_be_archived = True
+
+
 def cleanup(journal: Journal, actor: str, reason: str, confirm: str | None) -> Cleaned:
     layout = journal.layout
     if not os.path.exists(layout.log) and os.path.exists(layout.archive):
         journal.read_history(whole_chain=True)
         _remove_empty_folders(layout)
         return Cleaned(archive=layout.archive, removed=())
-    tx = Transaction(journal, actor, audited=True, whole_chain=True)
-    tx.may_be_archived = True
-    with tx:
+    with _Repeatable(journal, actor, audited=True, whole_chain=True) as tx:
         if tx.state.phase != "archived":  # Otherwise it was confirmed, and then cut short.
             listed = list(own_files(layout, tx.state.iteration))
             lifecycle.attempt(

@@ -41,11 +41,10 @@ def reconcile(tx: Transaction) -> Assessment:
     return found
 
 
-def record_health(tx: Transaction, found: Assessment | None = None, *, always: bool = False) -> Assessment:
+def record_health(tx: Transaction, found: Assessment | None = None, *, always: bool = False) -> None:
     found = found or tx.assess()
     if always or found.health != tx.state.health:
         tx.emit(HealthObserved(health=found.health, reasons=found.reasons, evidence=found.evidence))
-    return found
 
 
 def attempt(

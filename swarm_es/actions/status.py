@@ -23,7 +23,7 @@ def status(journal: Journal) -> Status:
     try:
         with journal.reading(any_run=True) as state:
             seen = world.liveness(journal.layout, state, journal.clock(), caller_is_runner=False)
-            return _status(journal, seen, _with_pending_edit(journal, assess_session(journal, seen)))
+            return _status(journal, seen, _with_session_file(journal, assess_session(journal, seen)))
     except Refused as error:
         if error.code != "no_log":
             raise
@@ -52,7 +52,7 @@ def _with_conflict(found: Assessment, conflict: Finding) -> Assessment:
     )
 
 
-def _with_pending_edit(journal: Journal, found: Assessment) -> Assessment:
+def _with_session_file(journal: Journal, found: Assessment) -> Assessment:
     """A reader records nothing, yet must not call healthy what the next writer will dispute."""
     state = journal.state
     if state.phase == "archived":

@@ -11,8 +11,16 @@ from swarm_es.projections.escaping import one_line
 
 @contextlib.contextmanager
 def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    told: set[str] = set()
+
+    def warn(now: Progress) -> None:
+        for warning in now.warnings:
+            if warning not in told:
+                told.add(warning)
+                print(f"swarm-es: {one_line(warning)}", file=sys.stderr)
+
     if not sys.stderr.isatty():
-        yield _telling_of_long_waits()
+        yield warn
         return
     from rich import progress as bars
     from rich.console import Console
@@ -30,6 +38,7 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
         task = display.add_task("starting", total=None, detail="")
 
         def draw(now: Progress) -> None:
+            warn(now)
             tally = Counter(now.ants.values())
             parts = [f"{count} {standing}" for standing, count in tally.items()]
             parts += [f"best {now.best_score:.4f}"] if now.best_score is not None else []
@@ -44,15 +53,3 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
             )
 
         yield draw
-
-
-def _telling_of_long_waits() -> Callable[[Progress], None]:
-    """A log file gets no bar, but must not be left wondering why nothing starts."""
-    told: set[str] = set()
-
-    def tell(now: Progress) -> None:
-        if "leased" in now.note and now.note not in told:
-            told.add(now.note)
-            print(f"swarm-es: {one_line(now.note)}", file=sys.stderr)
-
-    return tell

@@ -313,3 +313,5 @@ class Progress(Record, frozen=True, kw_only=True):
     best_score: float | None
     total_tokens_used: int
     note: str
+    """What the run is waiting for, besides its own ants."""
+    warnings: tuple[str, ...]

@@ -19,22 +19,15 @@ def choose(
     if ant is None or (scheduler and (executor or callable(ant))):
         message = "A run needs an ant. A scheduler takes a command, and no executor beside it."
         raise InvalidInput("invalid_usage", message, ("run", "--help"))
-    elsewhere = bool(executor or scheduler)
-    local = {
-        role: worker
-        for role, worker in workers.items()
-        if worker is not None and not (role == "ant" and elsewhere)
-    }
-    launchers = {role: _local(worker, loop) for role, worker in local.items()}
-    if elsewhere:
+    beside = {role: _local(worker, loop) for role in ("scorer", "analyst") if (worker := workers[role])}
+    if executor:
         sent = ant if callable(ant) else processes.to_words(ant, must_exist_here=False)
-        if executor:
-            launchers["ant"] = calls.ExecutorLauncher(sent, executor)
-        elif scheduler and isinstance(sent, list):
-            from swarm_es.runner.cluster import ClusterLauncher
+        return beside | {"ant": calls.ExecutorLauncher(sent, executor)}
+    if scheduler and not callable(ant):
+        from swarm_es.runner.cluster import ClusterLauncher
 
-            launchers["ant"] = ClusterLauncher(sent, scheduler)
-    return launchers
+        return beside | {"ant": ClusterLauncher(processes.to_words(ant, must_exist_here=False), scheduler)}
+    return beside | {"ant": _local(ant, loop)}
 
 
 def _local(worker: Worker, loop: calls.EventLoop) -> Launcher:

@@ -20,8 +20,20 @@ def progress(state: State, roll: dict[str, Standing], under_way: list[str]) -> P
         ants=roll,
         best_score=state.best.trail.score if state.best else None,
         total_tokens_used=state.tokens,
-        note=f"{note}, leased outside this run (resume --respawn ANT frees one)" if leased else note,
+        note=note,
+        warnings=(*_ignored_keys(state), *_held_elsewhere(leased)),
     )
+
+
+def _ignored_keys(state: State) -> list[str]:
+    return [
+        f"{key} in the config is not a known key, and has no effect" for key in state.settings.unknown_keys
+    ]
+
+
+def _held_elsewhere(leased: list[str]) -> list[str]:
+    advice = "waiting for ants that are leased outside this run; resume --respawn ANT frees one"
+    return [advice] if leased else []
 
 
 def failures(state: State, roll: dict[str, Standing]) -> str:
