@@ -47,9 +47,8 @@ def _set_aside(layout: Layout, worker: str, number: int) -> None:
 
 def take_up(tx: Transaction, *, revive: bool = True) -> dict[str, Submission]:
     """Everything on disk: result files, and what dead attempts printed. Returns the half-written files."""
-    settle_dead(
-        tx, "ant", "scorer"
-    )  # An analyst's answer goes to the outputs, which most commands must not touch.
+    # An analyst's answer goes to the outputs, which most commands must not touch.
+    settle_dead(tx, "ant", "scorer")
     unfinished = collect.collect_files(tx)
     if revive:
         tx.revive()
@@ -75,9 +74,7 @@ def settle(tx: Transaction, attempt: AttemptStarted, outcome: Outcome) -> Attemp
         problem = _deliver_analysis(tx, attempt, outcome)
     else:
         problem = (deliver_result if role == "ant" else _deliver_scores)(tx, attempt.worker, outcome.answer)
-    ending: Ending = "failed"
-    if outcome.quota or not problem or outcome.lost:
-        ending = "quota" if outcome.quota else "lost" if problem else "done"
+    ending = _ending(outcome, problem)
     reason = "" if ending == "done" else documents.text(outcome.error or problem or "")
     return tx.emit(
         AttemptEnded(
@@ -86,24 +83,32 @@ def settle(tx: Transaction, attempt: AttemptStarted, outcome: Outcome) -> Attemp
     )
 
 
+def _ending(outcome: Outcome, problem: str | None) -> Ending:
+    if outcome.quota:
+        return "quota"
+    if not problem:
+        return "done"
+    return "lost" if outcome.lost else "failed"
+
+
 def deliver_result(tx: Transaction, ant_id: str, answer: Any) -> str | None:
     """Returns what is wrong, or None once the ant has a valid result."""
-    state, problem, rejected = tx.state, "it wrote and printed no result", None
-    rejections = state.round.rejections if state.round else []
-    earlier = len(rejections)
+    state, problem, judged = tx.state, "it wrote and printed no result", None
+    earlier = len(state.rejections)
     for submission, source in _offers(ant_id, output_path(tx.layout, ant_id), answer):
         if not is_awaited(state, ant_id):
             break
-        if owner(state, submission) != ant_id:
-            problem = f"the result is signed {owner(state, submission)}, not {ant_id}"
-        elif rejected is None or submission.document != rejected:
+        if (signer := owner(state, submission)) != ant_id:
+            problem = f"the result is signed {signer}, not {ant_id}"
+            continue
+        if judged is None or submission.document != judged:  # It may both write and print the same.
             collect.take(tx, submission, source, paid_again=True)
-            rejected = submission.document
-        if source and (stamp := files.stamp(source)) and owner(state, submission) == ant_id:
+            judged = submission.document
+        if source and (stamp := files.stamp(source)):
             tx.journal.judged_files[source] = stamp
     if is_awaited(state, ant_id):
         collect.collect_files(tx, ended=ant_id)  # It may have named its file in its own way.
-    reasons = [rejection.reason for rejection in rejections[earlier:] if rejection.ant == ant_id]
+    reasons = [rejection.reason for rejection in state.rejections[earlier:] if rejection.ant == ant_id]
     return (reasons[-1] if reasons else problem) if is_awaited(state, ant_id) else None
 
 

@@ -12,7 +12,6 @@ from swarm_es.domain import advice, documents, scoring, views
 from swarm_es.domain.convergence import best_after, fired_rules, is_over_budget
 from swarm_es.domain.errors import Refused, RuntimeFailure
 from swarm_es.domain.events import IterationClosed
-from swarm_es.domain.pheromone import untouched_stats
 from swarm_es.domain.records import Trail, Verdict
 from swarm_es.domain.replies import Metrics, StopVerdict, Update
 from swarm_es.domain.state import State
@@ -60,7 +59,7 @@ def close_iteration(tx: Transaction, allow_unverified: bool) -> Update:
     """With what is there. A file that is still half written has missed its chance, and is listed as rejected."""
     state = tx.state
     unfinished = collect.collect_files(tx)
-    if not any(ant.result for ant in state.ants.values()):
+    if not state.results:
         problems = [f"{found.file} {found.problem}" for found in unfinished.values()]
         raise _no_results(state, problems)
     if (unverified := scoring.unscored(state)) and not allow_unverified:
@@ -80,7 +79,6 @@ def closing_event(state: State, trails: Sequence[Trail]) -> IterationClosed:
     elite = aco.q * best.score
     deposited = deposit(state.pheromone, [*((t.path, t.deposit) for t in trails), (best.path, elite)], aco)
     counted = {trail.ant_id for trail in trails}
-    rejections = state.round.rejections if state.round else []
     return IterationClosed(
         iteration=state.iteration,
         trails=tuple(trails),
@@ -89,13 +87,15 @@ def closing_event(state: State, trails: Sequence[Trail]) -> IterationClosed:
         deposited=deposited,
         stats=statistics(state.pheromone.after(aco, deposited), state.space.n_edges, aco),
         mean_score=sum(trail.score for trail in trails) / len(trails),
-        rejected=tuple(sorted(rejections, key=lambda rejection: (rejection.file or "", rejection.ant or ""))),
+        rejected=tuple(
+            sorted(state.rejections, key=lambda rejection: (rejection.file or "", rejection.ant or ""))
+        ),
         missing=tuple(name for name in state.ants if name not in counted),
     )
 
 
 def _no_results(state: State, half_written: list[str]) -> RuntimeFailure:
-    rejected = list(state.round.rejections) if state.round else []
+    rejected = list(state.rejections)
     causes = [
         f"{rejection.file or rejection.ant}: {rejection.reason}" for rejection in rejected
     ] + half_written
@@ -138,7 +138,6 @@ def converged(journal: Journal, actor: str) -> StopVerdict:
 def _verdict(state: State) -> StopVerdict:
     fired, done = fired_rules(state), len(state.closed)
     last = state.closed[-1] if done else None
-    stats = last.stats if last else untouched_stats(state.space.n_edges, state.config.aco)
     go_on = f"close iteration {done + 1}" if state.round else f"continue with iteration {done + 1}"
     return StopVerdict(
         converged=bool(fired),
@@ -149,7 +148,7 @@ def _verdict(state: State) -> StopVerdict:
         metrics=Metrics(
             iteration=done,
             iterations_completed=done,
-            entropy=stats.entropy,
+            entropy=views.pheromone_stats(state).entropy,
             best_score=best_after(state, done),
             mean_score=last.mean_score if last else 0.0,
             iterations_since_best_change=done - state.best.iteration if state.best else 0,

@@ -60,9 +60,7 @@ def _scores_that_predate(tx: Transaction, ant_id: str, path: str | None) -> str 
     """A score applies to the result that the scorer saw, so not to one that was written after it."""
     iteration = tx.state.iteration
     version = result_files.scores_version(tx.layout, iteration)
-    corrected = any(
-        rejection.ant == ant_id for rejection in (tx.state.round.rejections if tx.state.round else ())
-    )
+    corrected = any(rejection.ant == ant_id for rejection in tx.state.rejections)
     if version is None or (path is None and not corrected):
         return None
     slack = 0 if corrected else _COPY_SLACK_SECONDS

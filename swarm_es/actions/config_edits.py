@@ -36,9 +36,8 @@ def take_in(tx: Transaction) -> None:
     if state.round is None:
         _apply(tx, changed_config(state, tx.layout, ConfigFile(path, ("next",))))
         return
-    with contextlib.suppress(
-        InvalidInput
-    ):  # It is refused when the next iteration is due, not over paid work.
+    # It is refused when the next iteration is due, not over paid work.
+    with contextlib.suppress(InvalidInput):
         change = _part_for_the_open_iteration(state, changed_config(state, tx.layout, ConfigFile(path, ())))
         if change.keys:
             _apply(tx, change)

@@ -7,11 +7,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from swarm_es.actions.failures import EXPECTED
 from swarm_es.actions.journal import Clock, Journal
 from swarm_es.actions.status import status
 from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, SwarmError
 from swarm_es.domain.replies import Candidate, Listing
-from swarm_es.store.chain import LogDamaged
 from swarm_es.store.layout import DEFAULT_RUNS, Layout, StrPath
 
 _RUN_DIRS = (".workflow/sessions/*/runs/*", f"{DEFAULT_RUNS}/*")
@@ -46,7 +46,7 @@ def _candidate(layout: Layout, clock: Clock | None) -> Candidate | None:
     place: dict[str, Any] = {"session": layout.session, "run_dir": layout.run_dir}
     try:
         found = status(Journal(layout, clock=clock))
-    except (SwarmError, LogDamaged, OSError) as error:
+    except EXPECTED as error:
         if isinstance(error, SwarmError) and error.code == "no_session":
             return None
         return Candidate(

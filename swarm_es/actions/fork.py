@@ -18,8 +18,6 @@ from swarm_es.domain.events import ResultAccepted, ResultLate, SessionForked
 from swarm_es.evidence import world
 from swarm_es.evidence.result_files import waiting_on_disk
 
-_AGAIN = ("fork", "--to", "NEW_RUN_DIR")
-
 
 def fork(
     parent: Journal,
@@ -33,7 +31,7 @@ def fork(
     history = _shared_history(whole, point, before_iteration)
     state, layout = history.state(), child.layout
     given = ConfigFile(
-        to_document(state.config, state.settings.unknown_keys) if config is None else config, _AGAIN
+        to_document(state.config, state.settings.unknown_keys) if config is None else config, advice.FORK
     )
     change = config_edits.changed_config(state, layout, given)
     forked = SessionForked(
@@ -47,9 +45,7 @@ def fork(
     if at_head:  # Files that no writer has taken up belong to the present, not to an earlier point.
         seen = world.liveness(parent.layout, state, parent.clock(), caller_is_runner=False)
         on_disk = [event for event, _ in waiting_on_disk(parent.layout, replace(state, phase="active"), seen)]
-    founding.refuse_remains(child)
-    if not founding.has_log(layout):
-        founding.refuse_results_in_the_way(layout)
+    founding.refuse_leftovers(child)
     with founding.creating(Draft, child, actor) as tx:
         founding.refuse_occupied(tx)
         founding.place_config(layout, given)
@@ -90,7 +86,7 @@ def _shared_history(history: History, point: replay.Point | None, before_iterati
     if before_iteration is None:
         return replay.locate(history, point)
     if point is not None:
-        raise InvalidInput("invalid_usage", "Give --at or --before-iteration, but not both.", _AGAIN)
+        raise InvalidInput("invalid_usage", "Give --at or --before-iteration, but not both.", advice.FORK)
     state = history.state()
     if before_iteration == state.iteration + 1 and state.round is None:
         return history

@@ -35,6 +35,13 @@ def refuse_remains(journal: Journal) -> None:
         raise journal.why_no_log()
 
 
+def refuse_leftovers(journal: Journal) -> None:
+    """Before `creating`. A session that is there is refused under its lock, by `refuse_occupied`."""
+    refuse_remains(journal)
+    if not has_log(journal.layout):
+        refuse_results_in_the_way(journal.layout)
+
+
 def refuse_occupied(tx: Transaction) -> None:
     if tx.state.seq:
         message = f"{tx.layout.session} already holds the session of run {tx.state.run_id}."

@@ -38,9 +38,7 @@ def import_session(journal: Journal, source: Layout, actor: str) -> Imported:
     in_place = os.path.realpath(source.session) == os.path.realpath(layout.session)
     _check_source(journal, source, in_place)
     if not in_place:
-        founding.refuse_remains(journal)
-    if not in_place and not founding.has_log(layout):
-        founding.refuse_results_in_the_way(layout)
+        founding.refuse_leftovers(journal)
     described, notes = old_session.read_document(source, SESSION_FILE), list[str]()
     given = ConfigFile(source.path(CONFIG), _AGAIN)
     started = _first_event(journal, source, given, described, notes)
@@ -82,10 +80,8 @@ def _check_source(journal: Journal, source: Layout, in_place: bool) -> None:
             "no_session", f"There is no session to import in {source.session}.", "swarm-es list"
         )
     if in_place and not session_files_head(source):
-        found = status(Journal(source, None, journal.clock, journal.broker)).evidence.findings
-        if busy := [
-            f"{one.item}: {one.detail}" for one in found if one.kind == "live" or one.may_hide_workers
-        ]:
+        evidence = status(Journal(source, None, journal.clock, journal.broker)).evidence
+        if busy := evidence.possible_workers():
             message = (
                 f"Something may still be working there: {documents.listing(busy)}. Import a copy instead."
             )

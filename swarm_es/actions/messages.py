@@ -18,20 +18,18 @@ from swarm_es.domain.replies import BusReport, Message, Messages
 from swarm_es.evidence.messages import foreign_message
 from swarm_es.projections.message_file import lines_backward, log_seq_of, message_id
 
-_TEXTS = (str,) * 4
-
 
 def send(
     journal: Journal, sender: str, summary: str, to: str, kind: str, data: Mapping[str, Any] | None
 ) -> Message:
     try:
-        if not (all(map(isinstance, (sender, summary, to, kind), _TEXTS)) and sender and to and kind):
+        texts = (sender, summary, to, kind)
+        if not (all(isinstance(text, str) for text in texts) and sender and to and kind):
             raise documents.Unusable(
                 "needs text for from, to, type and summary, and only summary may be empty"
             )
         plain = None if data is None else documents.as_object(documents.storable(data))
-        if not (sender + summary + to + kind).isascii():
-            sender, summary, to, kind = map(documents.text, (sender, summary, to, kind))
+        sender, summary, to, kind = map(documents.text, texts)
         documents.check_size(len(codec.encode((sender, summary, to, kind, plain))))
     except documents.Unusable as error:
         raise InvalidInput("invalid_message", f"The message {error}.", ("msg", "--help")) from None

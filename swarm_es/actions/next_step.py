@@ -127,7 +127,7 @@ def _wait(tx: Transaction, ants: list[str], message: str, *unfinished: Rejection
         message=message,
         waiting_for=tuple(ants),
         assignments=dispatch.assignments(tx.layout, state, ants),
-        rejected=(*(state.round.rejections if state.round else ()), *unfinished),
+        rejected=(*state.rejections, *unfinished),
     )
 
 
@@ -148,7 +148,7 @@ def _question(tx: Transaction, code: str, problem: str, roll: dict[str, Standing
         next(iter(options.values())),
         choices={meaning: tx.layout.command(*words) for meaning, words in options.items()},
         ants=roll,
-        rejected=list(state.round.rejections) if state.round else [],
+        rejected=list(state.rejections),
     )
 
 

@@ -10,7 +10,6 @@ from swarm_es.actions.history import History
 from swarm_es.actions.journal import Journal
 from swarm_es.domain import scoring, views
 from swarm_es.domain.events import ReportWritten, ResultAccepted, ResultLate, ResultReceived
-from swarm_es.domain.pheromone import untouched_stats
 from swarm_es.domain.records import Trail
 from swarm_es.domain.replies import RankedPath, Report
 from swarm_es.domain.search import NodeEstimate
@@ -39,14 +38,13 @@ def report(journal: Journal, markdown: bool) -> Report:
 def build(state: State) -> Report:
     visited = state.pheromone.nodes
     unvisited = (name for node, name in enumerate(state.space.nodes) if node not in visited)
-    initial = untouched_stats(state.space.n_edges, state.config.aco)
     return Report(
         run_id=state.run_id,
         state=state.phase,
         best=views.best_ant(state),
         top_k=_top_paths(state),
         convergence_curve=views.curve(state),
-        final_pheromone_stats=state.closed[-1].stats if state.closed else initial,
+        final_pheromone_stats=views.pheromone_stats(state),
         iterations_completed=len(state.closed),
         stop_reason=views.stop_reason(state),
         total_tokens_used=state.tokens,

@@ -68,7 +68,7 @@ class ScriptScoring:
                 "self_score": result.self_score,
                 "self_confidence": result.self_confidence,
             }
-            for name, result in (state.round.results() if state.round else {}).items()
+            for name, result in state.results.items()
             if name in wanted
         }
         return not self._pending

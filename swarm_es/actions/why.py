@@ -8,7 +8,6 @@ from swarm_es.actions.history import History
 from swarm_es.actions.journal import Journal
 from swarm_es.domain import events as e
 from swarm_es.domain import views
-from swarm_es.domain.convergence import check_rules
 from swarm_es.domain.debug_replies import Deposit, Explanation, LedgerLine
 from swarm_es.domain.documents import brief, listing
 from swarm_es.domain.errors import InvalidInput
@@ -179,12 +178,11 @@ def _is_routine(event: e.Event) -> bool:
 
 
 def _stop(state: State, history: History) -> Explanation:
-    checks = state.stop.checks if state.stop else check_rules(state)
-    causes = [f"{check.rule}: {check.detail}" for check in checks if check.fired and not state.round]
+    causes = [f"{check.rule}: {check.detail}" for check in views.stop_causes(state)]
     reason = views.stop_reason(state)
     summary = (
         "It has not stopped." if reason == "in_progress" else f"It stopped on {'; '.join(causes) or reason}."
     )
     found = history.of_type(e.StopChecked, e.TransitionAttempted)
     events = tuple(event for event in found if not _is_routine(event))
-    return Explanation(subject="stop", summary=summary, checks=checks, events=events)
+    return Explanation(subject="stop", summary=summary, checks=views.stop_checks(state), events=events)

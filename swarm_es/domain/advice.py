@@ -1,6 +1,6 @@
 """The next command: for a session as it stands, and as the way out of a refusal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from swarm_es.domain.convergence import has_converged
 from swarm_es.domain.errors import ChoiceNeeded, Refused, SwarmError
@@ -51,6 +51,11 @@ def _dismissal(found: Assessment) -> Words:
     return ("log", "--follow") if found.of_kind("live") else ("status",)
 
 
+def as_options(values: Mapping[str, str | None]) -> Words:
+    """Those that have a value, as the words of a command line."""
+    return tuple(word for option, value in values.items() if value for word in (option, value))
+
+
 def _with_reason(*words: str) -> Words:
     return (*words, "--reason", "WHY")
 
@@ -61,7 +66,7 @@ def refusal(case: Case, verdicts: Sequence[Verdict], command: Words, **detail: o
     failed = {verdict.guard: verdict.evidence for verdict in verdicts if not verdict.passed}
     detail |= {"guards": tuple(verdicts), "health": found.health, "evidence": found.evidence}
     given = {"--reason": request.reason, "--actor": request.actor.strip(), "--run-id": request.run_id}
-    again = (*command, *(word for option, value in given.items() if value for word in (option, value)))
+    again = (*command, *as_options(given))
     if failed.keys() == {"confirmed"} and request.confirm is None:
         message = f"Confirm {' '.join(command)} for run {case.state.run_id}. Health is {found.health}: "
         words = (*again, "--confirm", case.token)

@@ -94,11 +94,7 @@ def no_other_runner(case: Case) -> tuple[bool, str]:
 
 
 def no_live_worker(case: Case) -> tuple[bool, str]:
-    suspects = [
-        f"{found.item}: {found.detail}"
-        for found in case.found.evidence.findings
-        if found.kind == "live" or found.may_hide_workers
-    ]
+    suspects = case.found.evidence.possible_workers()
     return not suspects, listing(suspects, 3) or "nothing is live"
 
 

@@ -160,7 +160,7 @@ def for_scorer(state: State) -> list[dict[str, Any]]:
             "candidate_solution": _without_self_scores(result.body.get("candidate_solution")),
             "evidence": _without_self_scores(evidence_of(result.body)),
         }
-        for name, result in (state.round.results() if state.round else {}).items()
+        for name, result in state.results.items()
     ]
 
 

@@ -112,6 +112,11 @@ class Evidence(Record, frozen=True, kw_only=True):
     stale_after_seconds: float
     observed_at: datetime
 
+    def possible_workers(self) -> list[str]:
+        """What is live, or could not be read and so might be."""
+        suspects = (found for found in self.findings if found.kind == "live" or found.may_hide_workers)
+        return [f"{found.item}: {found.detail}" for found in suspects]
+
 
 class RuleCheck(Record, frozen=True, kw_only=True):
     rule: str

@@ -69,9 +69,6 @@ class OpenRound(Struct, kw_only=True):
     rejections: list[Rejection] = []
     scores_version: str | None = None
 
-    def results(self) -> dict[str, Result]:
-        return {name: ant.result for name, ant in self.ants.items() if ant.result}
-
 
 class ClosedRound(Record, frozen=True, kw_only=True):
     iteration: int
@@ -201,6 +198,16 @@ class State(Struct, kw_only=True, dict=True):
     def ants(self) -> dict[str, Ant]:
         """Those of the open iteration."""
         return self.round.ants if self.round else {}
+
+    @property
+    def results(self) -> dict[str, Result]:
+        """Those of the open iteration, by ant."""
+        return {name: ant.result for name, ant in self.ants.items() if ant.result}
+
+    @property
+    def rejections(self) -> tuple[Rejection, ...]:
+        """Those of the open iteration."""
+        return tuple(self.round.rejections) if self.round else ()
 
     @property
     def is_terminal(self) -> bool:

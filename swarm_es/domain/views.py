@@ -2,9 +2,10 @@
 
 from copy import deepcopy
 
-from swarm_es.domain.convergence import best_after, fired_rules
+from swarm_es.domain.convergence import best_after, check_rules, fired_rules
 from swarm_es.domain.events import IterationClosed
-from swarm_es.domain.records import Orders, Trail, iteration_of
+from swarm_es.domain.pheromone import Stats, untouched_stats
+from swarm_es.domain.records import Orders, RuleCheck, Trail, iteration_of
 from swarm_es.domain.replies import AntCounts, Assignment, BestAnt, CurvePoint, TrailLine, Update
 from swarm_es.domain.state import State
 
@@ -89,6 +90,20 @@ def ant_counts(state: State) -> AntCounts:
         missing=missing - late,
         late=late,
     )
+
+
+def pheromone_stats(state: State) -> Stats:
+    return state.closed[-1].stats if state.closed else untouched_stats(state.space.n_edges, state.config.aco)
+
+
+def stop_checks(state: State) -> tuple[RuleCheck, ...]:
+    """Each rule's verdict as it was recorded, else as it stands."""
+    return state.stop.checks if state.stop else check_rules(state)
+
+
+def stop_causes(state: State) -> list[RuleCheck]:
+    """No rule stops a session while an iteration is open."""
+    return [] if state.round else [check for check in stop_checks(state) if check.fired]
 
 
 def stop_reason(state: State) -> str:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from swarm_es.domain.convergence import check_rules
 from swarm_es.domain.documents import brief, digest, listing
 from swarm_es.domain.events import ResultLate, ResultReceived
 from swarm_es.domain.prompts import objective
@@ -12,6 +11,7 @@ from swarm_es.domain.replies import Report
 from swarm_es.domain.results import evidence_of, summary_of
 from swarm_es.domain.scoring import all_trails
 from swarm_es.domain.state import State
+from swarm_es.domain.views import stop_causes
 from swarm_es.projections.escaping import markdown
 
 _SOURCES = {
@@ -92,10 +92,7 @@ def _runners_up(report: Report, by_ant: dict[str, ResultReceived]) -> list[str]:
 def _stop(state: State, report: Report) -> list[str]:
     if report.stop_reason == "in_progress":
         return ["It has not stopped: this is a partial result."]
-    checks = state.stop.checks if state.stop else check_rules(state)
-    fired = [
-        f"- {markdown(check.rule)}: {check.detail}" for check in checks if check.fired and not state.round
-    ]
+    fired = [f"- {markdown(check.rule)}: {check.detail}" for check in stop_causes(state)]
     return fired or [markdown(report.stop_reason)]
 
 

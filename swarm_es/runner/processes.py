@@ -71,9 +71,8 @@ def spawn(words: list[str], job: Job) -> "subprocess.Popen[bytes]":
         open(f"{stem}.stdout", "wb") as out,
         open(f"{stem}.stderr", "wb") as err,
     ):
-        platform.hold(
-            out.fileno()
-        )  # The child inherits this lock with its stdout: that is its proof of life.
+        # The child inherits this lock with its stdout: that is its proof of life.
+        platform.hold(out.fileno())
         options = platform.detached(out.fileno())
         process = subprocess.Popen(words, stdin=stdin, stdout=out, stderr=err, env=environment, **options)
     with contextlib.suppress(OSError):  # It is running by now, and must not be reported as unstarted.

@@ -32,9 +32,8 @@ def run(
 ) -> Report:
     if (options.jobs is not None and options.jobs < 1) or (timeout is not None and not 0 < timeout < 1e9):
         raise InvalidInput("invalid_usage", "jobs and timeout must be above zero.", ("run", "--help"))
-    journal = (
-        journal.twin()
-    )  # Being the runner is this journal's own affair; the Session stays usable meanwhile.
+    # Being the runner is this journal's own affair; the Session stays usable meanwhile.
+    journal = journal.twin()
     with contextlib.ExitStack() as stack:
         chosen = launchers.choose(workers, executor, scheduler)
         for launcher in chosen.values():

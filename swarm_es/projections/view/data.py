@@ -8,7 +8,6 @@ from operator import attrgetter
 from swarm_es.domain import events as e
 from swarm_es.domain import lifecycle, views
 from swarm_es.domain.evolve import evolve
-from swarm_es.domain.pheromone import untouched_stats
 from swarm_es.domain.records import Record
 from swarm_es.domain.state import State
 from swarm_es.projections.timeline import AUDIT_TYPES
@@ -140,7 +139,7 @@ def _facts(state: State) -> dict[str, object]:
 
 def _outcome(state: State, event: e.SessionStarted | e.IterationClosed, graph: Graph) -> Outcome:
     if isinstance(event, e.SessionStarted):
-        entropy = untouched_stats(state.space.n_edges, state.config.aco).entropy
+        entropy = views.pheromone_stats(state).entropy
         return Outcome(seq=event.seq, entropy=entropy, graph=graph)
     best = event.best
     return Outcome(
