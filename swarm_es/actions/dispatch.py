@@ -30,6 +30,7 @@ def select(journal: Journal, iteration: int | None, actor: str) -> Selection:
             )
         elif iteration == due:
             if state.round is None:
+                config_edits.take_in(tx)
                 open_iteration(tx)
                 lease(tx, state.ants)
             found = assignments(tx.layout, state, state.ants)
@@ -45,7 +46,7 @@ def out_of_order(command: str, iteration: int, instead: str) -> Refused:
 
 
 def open_iteration(tx: Transaction) -> None:
-    config_edits.take_in(tx)
+    """The caller has taken in any edit of the config."""
     _check_limits(tx.state)
     lifecycle.attempt(tx, "dispatch", reason=f"iteration {tx.state.iteration + 1}")
     _record_earlier_analysis(tx)

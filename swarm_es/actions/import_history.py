@@ -41,8 +41,8 @@ class Retelling:
             submission, _ = result_files.read_submission(file.path, file.sender)
             self._files.setdefault(file.iteration, []).append(submission)
 
-    def tell(self) -> None:
-        for iteration, lines in enumerate(old_session.read_trails(self._source), 1):
+    def tell(self, trails: list[list[OldTrail]]) -> None:
+        for iteration, lines in enumerate(trails, 1):
             self._closed_iteration(iteration, lines)
         if self._tx.state.iteration + 1 in self._files:
             self._open_iteration()

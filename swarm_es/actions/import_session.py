@@ -42,14 +42,14 @@ def import_session(journal: Journal, source: Layout, actor: str) -> Imported:
     described, notes = old_session.read_document(source, SESSION_FILE), list[str]()
     given = ConfigFile(source.path(CONFIG), _AGAIN)
     started = _first_event(journal, source, given, described, notes)
-    old_session.read_trails(source)  # Refuse what cannot be read before anything is touched.
+    trails = old_session.read_trails(source)  # Refuse what cannot be read before anything is touched.
     originals = _archive_originals(journal) if in_place else None
     with founding.creating(Draft, journal, actor) as tx:
         founding.refuse_occupied(tx)
         tx.emit(started)
         tx.end_commit()
         retelling = Retelling(tx, source)
-        retelling.tell()
+        retelling.tell(trails)
         notes += retelling.notes
         if originals and (head := session_files_head(layout)):
             kept_as = documents.text(originals)

@@ -104,7 +104,7 @@ def _status(journal: Journal, seen: Liveness, found: Assessment) -> Status:
         iteration=state.iteration,
         iterations_completed=len(state.closed),
         max_iterations=state.max_iterations,
-        ants=roll_call(state, seen) | dict.fromkeys(world.delivered(journal.layout, state, seen), "done"),
+        ants=roll_call(state, seen) | dict.fromkeys(found.delivered, "done"),
         best_score=best.trail.score if best else None,
         best_path=state.space.names(best.trail.path) if best else (),
         total_tokens_used=state.tokens,

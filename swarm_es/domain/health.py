@@ -41,6 +41,8 @@ class Observation(Record, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     clocks: tuple[tuple[Clock, ...], ...] = ()
     """Level by level. The first level that has a value decides."""
+    delivered: tuple[str, ...] = ()
+    """The ants whose valid result lies on disk, though no writer has taken it up."""
 
 
 class Assessment(Record, frozen=True, kw_only=True):
@@ -48,6 +50,7 @@ class Assessment(Record, frozen=True, kw_only=True):
     health: Health
     reasons: tuple[str, ...]
     evidence: Evidence
+    delivered: tuple[str, ...]
 
     @property
     def cleanup_eligible(self) -> bool:
@@ -94,7 +97,13 @@ def assess(seen: Observation, now: datetime, stale_after: float, dismissed: Mapp
         observed_at=now,
     )
     health, reasons = _classify(lifecycle, evidence)
-    return Assessment(lifecycle=lifecycle, health=health, reasons=tuple(reasons), evidence=evidence)
+    return Assessment(
+        lifecycle=lifecycle,
+        health=health,
+        reasons=tuple(reasons),
+        evidence=evidence,
+        delivered=seen.delivered,
+    )
 
 
 def _classify(lifecycle: str, evidence: Evidence) -> tuple[Health, list[str]]:

@@ -34,7 +34,7 @@ def observe(layout: Layout, state: State, seen: Liveness, broker: Broker | None)
     run = read_run(layout, state.run_id, must_exist=state.identity.has_run_file)
     findings, clocks = _outside_work(layout, broker)
     # A result on disk is work done at the time of its file, and ends its ant's lease.
-    arrived = delivered(layout, state, seen)
+    arrived = _delivered(layout, state, seen)
     clocks += [Clock(source=f"the result of {name}", at=at) for name, at in arrived.items() if at]
     own = [found for found in own_findings(state, seen) if not (found.item in arrived and found.stamp)]
     return Observation(
@@ -42,10 +42,11 @@ def observe(layout: Layout, state: State, seen: Liveness, broker: Broker | None)
         run_status=run.status,
         findings=(*run.findings, *own, *findings),
         clocks=((Clock(source="the log", at=state.activity_at), *clocks),),
+        delivered=tuple(arrived),
     )
 
 
-def delivered(layout: Layout, state: State, seen: Liveness) -> dict[str, datetime | None]:
+def _delivered(layout: Layout, state: State, seen: Liveness) -> dict[str, datetime | None]:
     """The ants whose valid result lies on disk, though no writer has taken it up, and since when."""
     if all(ant.result for ant in state.ants.values()):
         return {}

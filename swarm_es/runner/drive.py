@@ -117,11 +117,12 @@ class Runner:
             if self._interrupted:
                 self._pause(tx, "interrupted", "the run was interrupted")
             waiting = self._wind_down(tx) if tx.state.phase != "active" else self._advance(tx)
-            progress = telling.progress(tx.state, roll_call(tx.state, tx.liveness()), crew.names)
+            if on_progress := self._options.on_progress:
+                progress = telling.progress(tx.state, roll_call(tx.state, tx.liveness()), crew.names)
             finished = tx.state.phase == "completed"
         crew.launch()
-        if self._options.on_progress:
-            self._options.on_progress(progress)
+        if on_progress:
+            on_progress(progress)
         self._script.run()
         if waiting:
             crew.news.wait(_TICK_SECONDS)
