@@ -1,0 +1,47 @@
+"""Frozen sessions of format 2. Every later version must open them, whole."""
+
+import os
+import shutil
+
+import pytest
+
+import swarm_es
+from swarm_es import Session
+from tests.support import DATA, read
+
+FROZEN = DATA / "format-2"
+EXPECTED = read(FROZEN / "expected.json")
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path):
+    shutil.copytree(FROZEN / "project", tmp_path, dirs_exist_ok=True)
+    os.rename("swarm-es", ".swarm-es")
+
+
+@pytest.mark.parametrize("run_dir", EXPECTED["sessions"])
+def test_each_session_says_what_it_said_then(run_dir):
+    session = Session(run_dir)
+    chain, status, found = session.verify(), session.status(), session.findings(all=True)
+    assert EXPECTED["sessions"][run_dir] == {
+        "state": status.state,
+        "events": chain.events,
+        "head": chain.head,
+        "usd": status.cost.usd,
+        "lines_read": found.coverage and found.coverage.lines_read,
+        "findings": {one.id: [one.state, one.place, one.title] for one in found.findings},
+    }
+
+
+@pytest.mark.parametrize("run_dir", EXPECTED["sessions"])
+def test_each_session_replays_and_is_explained(run_dir):
+    session = Session(run_dir)
+    assert [session.at(event.seq).seq >= event.seq for event in session.events()].count(False) == 0
+    assert "ANT-1-1" in session.why("ant", "ANT-1-1").assignment.prompt
+    for finding in session.findings(all=True).findings:
+        assert session.why("finding", finding.id).finding == finding
+    assert os.path.getsize(session.view().written[0]) > 10_000
+
+
+def test_a_cursor_goes_on_where_it_was():
+    assert len(list(swarm_es.watch(".", cursor=EXPECTED["cursor"]))) == EXPECTED["after_cursor"]
