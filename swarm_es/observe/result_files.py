@@ -10,6 +10,7 @@ from swarm_es.disk.layout import Layout
 from swarm_es.domain import documents
 from swarm_es.domain.events import ResultAccepted
 from swarm_es.domain.records import ant_name
+from swarm_es.domain.secrets import mask_document
 from swarm_es.domain.state import State
 from swarm_es.domain.work.agent_output import parse_leniently
 from swarm_es.domain.work.results import Submission, is_awaited, judge
@@ -48,7 +49,7 @@ def read_submission(path: str, sender: str | None = None) -> tuple[Submission, b
         return Submission(problem=f"cannot be read: {error.strerror}", file=name, sender=sender), True
     except documents.Unusable as error:
         return Submission(problem=str(error), file=name, sender=sender), isinstance(error, documents.NotJson)
-    return Submission(document=document, file=name, sender=sender), False
+    return Submission(document=mask_document(document), file=name, sender=sender), False
 
 
 def scores_newer_than_result(layout: Layout, iteration: int, result_path: str | None, slack: float) -> bool:

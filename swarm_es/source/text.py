@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from swarm_es.domain import documents
+from swarm_es.domain.secrets import mask
 
 LONGEST_SHOWN_LINE = 2000
 _SNIFFED = 8000  # characters, as git does
@@ -15,13 +16,17 @@ _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
 
 
 class Text:
-    """Lines count from 1, and a range includes its last line."""
+    """Its secrets are masked. Lines count from 1, and a range includes its last line."""
 
     def __init__(self, name: str, content: str) -> None:
         self.name = name
         content = content.replace("\r\n", "\n") if "\n" in content else content.replace("\r", "\n")
-        self.content = content if content.endswith("\n") or not content else content + "\n"
-        self.n_lines = self.content.count("\n")
+        self._unmasked = content if content.endswith("\n") or not content else content + "\n"
+        self.n_lines = self._unmasked.count("\n")
+
+    @cached_property
+    def content(self) -> str:
+        return mask(self._unmasked)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -30,13 +35,13 @@ class Text:
 
     @cached_property
     def digest(self) -> str:
-        return documents.digest(self.content.encode())
+        return documents.digest(self._unmasked.encode())
 
     @property
     def is_minified(self) -> bool:
         """Prose that has a paragraph to a line has long lines too, but keeps its spaces."""
-        size = len(self.content)
-        is_dense = self.content.isascii() and self.content.count(" ") < size / 12
+        size = len(self._unmasked)
+        is_dense = self._unmasked.isascii() and self._unmasked.count(" ") < size / 12
         return size > 1000 and size / self.n_lines > (300 if is_dense else 2000)
 
     def numbered(self, first_line: int, last_line: int) -> str:
@@ -49,18 +54,29 @@ class Text:
 
     def occurrences(self, quote: str) -> Iterator[tuple[int, int]]:
         """The first and last line of each place that has the quote, white space aside."""
-        wanted, (squeezed, ends) = "".join(quote.split()), self._without_spaces
-        place = squeezed.find(wanted) if wanted else -1
-        while place >= 0:
-            first = bisect_right(ends, place)
-            yield first + 1, bisect_right(ends, place + len(wanted) - 1) + 1
-            place = squeezed.find(wanted, ends[first])
+        places = list(_places(mask(quote), *self._squeezed))
+        if not places and self.content != self._unmasked:  # A piece of a key is not known for one by itself.
+            return _places(quote, *_squeeze(self._unmasked))
+        return iter(places)
 
     @cached_property
-    def _without_spaces(self) -> tuple[str, list[int]]:
-        """The text, and where in it each line ends."""
-        lines = ["".join(line.split()) for line in self.lines]
-        return "".join(lines), list(accumulate(map(len, lines)))
+    def _squeezed(self) -> tuple[str, list[int]]:
+        return _squeeze(self.content)
+
+
+def _squeeze(content: str) -> tuple[str, list[int]]:
+    """The text without white space, and where in that each line ends."""
+    lines = ["".join(line.split()) for line in content.split("\n")]
+    return "".join(lines), list(accumulate(map(len, lines)))
+
+
+def _places(quote: str, squeezed: str, ends: list[int]) -> Iterator[tuple[int, int]]:
+    wanted = "".join(quote.split())
+    place = squeezed.find(wanted) if wanted else -1
+    while place >= 0:
+        first = bisect_right(ends, place)
+        yield first + 1, bisect_right(ends, place + len(wanted) - 1) + 1
+        place = squeezed.find(wanted, ends[first])
 
 
 def decode(data: bytes) -> str | None:

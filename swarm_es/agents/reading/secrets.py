@@ -3,21 +3,14 @@
 import os
 import re
 
-_HIDDEN = "[hidden]"
+from swarm_es.domain.secrets import HIDDEN, mask
+
 _SECRET_NAME = r"KEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|(^|_)(AUTH|AUTHORIZATION|PASS|PAT|DSN)$"
-_KEY_SHAPES = (
-    r"\b(?:sk|rk|gsk|xai|hf|npm|pypi|glpat|gh[pousr]|github_pat|xox[a-z])[-_](?=[\w-]{0,200}\d)[\w-]{16,}",
-    r"\b(?:AIza[\w-]{30,}|(?:AKIA|ASIA)[A-Z0-9]{16}|ya29\.[\w-]{20,})",
-    r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
-    r"(?<=Bearer )(?=\S{0,200}\d)[\w.~+/=-]{12,}",
-    r"(?<=://)[^\s/:@]++:[^\s/@]++(?=@)",
-    r"(?i:(?<=key=)|(?<=token=)|(?<=secret=)|(?<=password=))[^\s&\"']{8,}",
-)
 
 
 def hide_secrets(message: str) -> str:
     """For an error's text, where hiding too much does little harm."""
-    return re.sub("|".join(_KEY_SHAPES), _HIDDEN, hide_variables(message, shortest=6))
+    return mask(hide_variables(message, shortest=6))
 
 
 def hide_variables(text: str, shortest: int = 16) -> str:
@@ -26,5 +19,5 @@ def hide_variables(text: str, shortest: int = 16) -> str:
     lines = {line.strip() for value in values if not os.path.exists(value) for line in value.splitlines()}
     for line in sorted(lines, key=len, reverse=True):
         if len(line) >= shortest:
-            text = text.replace(line, _HIDDEN)
+            text = text.replace(line, HIDDEN)
     return text

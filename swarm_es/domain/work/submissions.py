@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from swarm_es.domain import documents
+from swarm_es.domain.secrets import mask_document
 from swarm_es.domain.work.agent_output import looks_like_result, parse_leniently, read_document
 from swarm_es.domain.work.results import Submission
 
@@ -17,7 +18,7 @@ def to_submission(result: Any, sender: str | None = None) -> Submission:
         documents.check_size(len(msgspec.json.encode(document)))
     except documents.Unusable as error:
         return Submission(problem=str(error), sender=sender)
-    return Submission(document=document, sender=sender)
+    return Submission(document=mask_document(document), sender=sender)
 
 
 def answer_as_submission(answer: Any, ant_id: str) -> Submission | None:
