@@ -2,15 +2,19 @@
 
 import json
 import random
+import sys
 import threading
 from collections import Counter
+from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
 
 from swarm_es import ChoiceNeeded, InvalidInput, Outcome, Refused, Session
+from swarm_es.agents import Command
 from swarm_es.domain.work import backoff
-from tests.support import cli, config, obey, outputs, read, result, run_cli, start, write
+from tests.support import cli, config, obey, outputs, read, result, run_cli, start, wait_until, write
 
 LLM = {"mode": "llm"}
 
@@ -47,6 +51,76 @@ def test_a_dollar_budget_is_never_passed_by_more_than_one_ant_and_all_is_scored(
     excess, unscored = zip(*map(overshoot, range(15)), strict=True)
     assert max(excess) <= 3 and not any(unscored)
     assert sum(excess) / len(excess) > -3, "it leaves too much unspent"
+
+
+def uneven_run(seed):
+    """Simulated ants that cost 1 to 10 dollars, the cheapest first. Returns the excess, and the most at once."""
+    rng = random.Random(seed)
+    draw = rng.choice([lambda: 10, lambda: rng.choice([1, 10]), lambda: rng.uniform(1, 10)])
+    ants, budget = rng.randint(4, 16), rng.uniform(2, 60)
+    costs = [1, *(draw() for _ in range(ants - 2)), 10]
+    costs = sorted(costs) if seed % 2 else costs
+
+    def ant(assignment):
+        return costing(costs[int(assignment.ant_id.split("-")[2]) - 1])(assignment)
+
+    session = Session(f"uneven-{seed}")
+    report = session.run(ant, config=config(ants=ants, iterations=1), max_usd=budget)
+    steps = (1 if event.type == "attempt.started" else -1 for event in session.events(types=["attempt"]))
+    return report.cost.usd - budget, max(accumulate(steps))
+
+
+def test_where_costs_vary_tenfold_and_the_cheapest_comes_first_a_budget_is_passed_by_at_most_one_ant():
+    excess, at_once = zip(*map(uneven_run, range(200)), strict=True)
+    print(
+        f"passed in {sum(usd > 0 for usd in excess)}, by at most {max(excess):.2f}; {Counter(at_once)} at once"
+    )
+    assert max(excess) <= 10
+    assert sum(most > 1 for most in at_once) > 100
+
+
+@dataclass(frozen=True)
+class Priced(Command):
+    """A simulated agent. Its first ant costs `first`, and the others $1.60. It notes its caps, and ignores them."""
+
+    first: float = 0.15
+    caps: list = field(default_factory=list)
+
+    def launch(self, task):
+        self.caps.append(task.usd_left)
+        return super().launch(task)
+
+    def read(self, stdout, stderr, exit_code):
+        return Outcome(answer=result("any"), usd=self.first if len(self.caps) == 1 else 1.6)
+
+
+@pytest.mark.parametrize("first", [0.15, 0])
+def test_a_cheap_first_ant_does_not_let_all_the_others_start(tmp_path, first):
+    agent = Priced((sys.executable, "-c", ""), first)
+    report = start(tmp_path / "run", ants=4, iterations=1).run(agent, max_usd=2)
+    assert report.ants.accepted > 1 and report.cost.usd <= 2 + 1.6
+
+
+def test_ants_that_start_together_share_what_is_left(tmp_path):
+    agent = Priced((sys.executable, "-c", ""))
+    start(tmp_path / "run", ants=4, iterations=1).run(agent, max_usd=30.15)
+    assert agent.caps == pytest.approx([30.15, 10, 10, 10])
+
+
+def test_an_ant_that_times_out_with_no_cost_pauses_a_run_with_a_budget(tmp_path):
+    session, sleeper = start(tmp_path / "run", ants=4), [sys.executable, "-c", "import time; time.sleep(60)"]
+    with pytest.raises(
+        ChoiceNeeded, match=r"ANT-1-1 reported no cost in usd \(it passed the time limit"
+    ) as pause:
+        session.run(sleeper, max_usd=0.5, timeout=0.2)
+    assert (pause.value.code, endings(session)) == ("cost_unknown", {"failed": 1})
+
+
+def test_a_budget_bears_two_dropped_connections_of_unknown_cost_and_no_third(tmp_path):
+    session = start(tmp_path / "run")
+    with pytest.raises(ChoiceNeeded, match="reported no cost"):
+        session.run(lambda assignment: Outcome(error="dropped", trouble="passing", at_least=True), max_usd=1)
+    assert endings(session) == {"passing": 3}
 
 
 def test_one_ant_runs_alone_until_a_cost_is_known_and_then_the_rest_together(tmp_path):
@@ -187,6 +261,38 @@ def test_passing_trouble_is_waited_out_with_fewer_at_once_and_uses_up_no_attempt
     assert later == ["attempt.started", "attempt.ended"] * 2
 
 
+def unheard_of(assignment):
+    request = random.Random(assignment.prompt).getrandbits(64)
+    return Outcome(error=f"Out of beans, {assignment.ant_id} (req_{request}); see {assignment.output_path}")
+
+
+@pytest.mark.parametrize(("jobs", "attempts"), [(1, {2}), (4, {4, 5})])
+def test_the_same_failure_twice_with_nothing_answered_pauses(tmp_path, jobs, attempts):
+    session = start(tmp_path / "run", ants=12, iterations=1)
+    with pytest.raises(ChoiceNeeded, match=r"the same failure came twice .*Out of beans"):
+        session.run(unheard_of, jobs=jobs)
+    assert endings(session)["failed"] in attempts
+    assert session.run(obey).state == "completed"
+
+
+def test_ants_that_fail_alike_do_not_pause_a_run_in_which_another_answers(tmp_path):
+    session = start(tmp_path / "run", ants=4, iterations=1)
+
+    def ant(assignment):
+        if assignment.ant_id in ("ANT-1-1", "ANT-1-2"):
+            return unheard_of(assignment)
+        wait_until(lambda: endings(Session(session.run_dir))["failed"] >= 2)
+        return obey(assignment)
+
+    assert session.run(ant).ants.accepted == 2 and endings(session) == {"failed": 4, "done": 2}
+
+
+def test_failures_that_differ_do_not_pause(tmp_path):
+    session, errors = start(tmp_path / "run", ants=3, iterations=1), ["exit code 3", "exit code 4"]
+    report = session.run(lambda work: Outcome(error=errors.pop()) if errors else obey(work), jobs=1)
+    assert report.ants.accepted == 2
+
+
 def test_trouble_that_does_not_pass_pauses(tmp_path, monkeypatch):
     monkeypatch.setattr(backoff, "MAX_TRIES", 2)
     with pytest.raises(ChoiceNeeded, match="has not passed in 2 tries: 529"):
@@ -199,7 +305,7 @@ def test_trouble_that_does_not_pass_pauses(tmp_path, monkeypatch):
         (Outcome(error="daily limit", trouble="limit", wait_seconds=3600), "quota", "It resets at 20", 1),
         (Outcome(error="bad key", trouble="setup"), "setup", "bad key", 1),
         (Outcome(error="context too long", trouble="cap"), "ants_failed", "context too long", 2),
-        (Outcome(error="a crash"), "ants_failed", "a crash", 4),
+        (Outcome(error="a crash"), "ants_failed", "a crash", 2),
         (Outcome(error="its machine died", trouble="lost"), "lost", "lost 3 times", 3),
     ],
 )

@@ -79,14 +79,16 @@ def test_an_async_ant_is_cancelled_at_its_timeout(tmp_path):
 
     async def ant(assignment):
         try:
-            await asyncio.sleep(0 if "time limit" in assignment.prompt else 100)
+            await asyncio.sleep(
+                0 if "time limit" in assignment.prompt or assignment.ant_id == "ANT-1-1" else 100
+            )
         except asyncio.CancelledError:
             cancelled.append(assignment.ant_id)
             raise
         return obey(assignment)
 
     assert start(tmp_path, iterations=1).run(ant, timeout=1).ants.accepted == 2
-    assert sorted(cancelled) == ["ANT-1-1", "ANT-1-2"]
+    assert cancelled == ["ANT-1-2"]
 
 
 def test_a_thread_that_outran_its_timeout_still_counts_if_it_answers_first(tmp_path):
@@ -154,7 +156,7 @@ def test_a_pause_for_another_cause_gives_a_failed_ant_no_more_attempts(tmp_path)
     def ant(assignment):
         calls.append(assignment.ant_id)
         if len(calls) <= 3:
-            raise KeyError if assignment.ant_id == "ANT-1-1" else QuotaReached
+            raise KeyError(len(calls)) if assignment.ant_id == "ANT-1-1" else QuotaReached
         return obey(assignment)
 
     session = start(tmp_path, ants=3, iterations=1)

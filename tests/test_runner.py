@@ -171,9 +171,9 @@ def test_after_a_quota_no_more_start(tmp_path):
 
 
 def test_when_most_fail_the_session_pauses_and_no_more_start(tmp_path):
-    swarm = Swarm(tmp_path, {f"ANT-1-{number}": ["crash", "crash"] for number in (1, 2, 3)})
+    swarm = Swarm(tmp_path, {f"ANT-1-{number}": ["crash", "crash"] for number in (2, 3, 4)})
     assert swarm.run("--jobs", 1, code=4)["counts"]["failed"] == 3
-    assert swarm.counts() == dict.fromkeys(once_each(3), 2)
+    assert swarm.counts() == dict.fromkeys(once_each(4), 2) | once_each(1)
     assert swarm.run()["ants"]["accepted"] == 5
 
 
@@ -353,10 +353,10 @@ def test_agent_clis_need_no_wrapper_and_their_token_count_wins(tmp_path, shape):
 @pytest.mark.parametrize(
     ("shape", "code", "tokens"),
     [
-        ("claude-error", "ants_failed", 400),
-        ("codex-error", "ants_failed", 400),
+        ("claude-error", "ants_failed", 200),
+        ("codex-error", "ants_failed", 200),
         ("codex-text-error", "ants_failed", 0),
-        ("claude-limit", "quota", 200),
+        ("claude-limit", "quota", 100),
         ("claude-text-limit", "quota", 0),
         ("codex-limit", "quota", 0),
         ("codex-text-limit", "quota", 0),
@@ -365,7 +365,7 @@ def test_agent_clis_need_no_wrapper_and_their_token_count_wins(tmp_path, shape):
 def test_an_error_envelope_is_a_failure_and_a_usage_limit_is_a_pause(tmp_path, shape, code, tokens):
     session = start(tmp_path, ant_prompt={"objective": "Find out why we hit the usage limit"})
     with pytest.raises(ChoiceNeeded) as question:
-        session.run(agent(shape))
+        session.run(agent(shape), jobs=1)
     assert (question.value.code, session.status().total_tokens_used) == (code, tokens)
 
 

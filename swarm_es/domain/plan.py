@@ -13,12 +13,12 @@ from swarm_es.domain.search.convergence import has_converged
 from swarm_es.domain.state import State
 from swarm_es.domain.work import backoff
 from swarm_es.domain.work.budget import (
-    Budget,
     budgets,
     holds_an_analyst,
     how_to_go_on,
     spent_budget,
     too_spent_to_judge,
+    unknown_cost,
 )
 from swarm_es.domain.work.workers import (
     Liveness,
@@ -27,7 +27,6 @@ from swarm_es.domain.work.workers import (
     ants_in,
     has_failed,
     most_failed,
-    role_of,
     roll_call,
     scorer_name,
 )
@@ -143,12 +142,10 @@ def _between_rounds(state: State, observed: Observed, policy: Policy) -> Due:
 def _within_round(state: State, observed: Observed, policy: Policy) -> Due:
     roll = roll_call(state, observed.liveness)
     owed = [] if most_failed(roll) else ants_in(roll, "queued", "to_start")
-    if owed and (blind := _blind_budget(state, observed)):
-        problem = (
-            f"{listing(blind.unreported, 3)} reported no cost in {blind.unit}, so the budget cannot be kept"
-        )
-        way_on = f"take convergence.{blind.rule} out of the session's swarm-config.json"
-        return Ask("cost_unknown", f"{problem}. Use a worker that reports it, or {way_on}")
+    if owed and (problem := backoff.repeated_failure(observed.endings)):
+        return Wait() if observed.under_way else Ask("ants_failed", problem)
+    if owed and (problem := unknown_cost(state, observed.endings)):
+        return Ask("cost_unknown", problem)
     if starting := owed[: _room(state, observed, policy, roll)]:
         return Start(tuple(starting))
     if (overdue := ants_in(roll, "overdue")) and not observed.under_way:
@@ -162,21 +159,13 @@ def _within_round(state: State, observed: Observed, policy: Policy) -> Due:
     return _scoring(state, observed, policy) or _over_claims(state, roll, policy) or Close()
 
 
-def _blind_budget(state: State, observed: Observed) -> Budget | None:
-    """One whose costs are unknown, although an ant of the caller's has finished."""
-    if not any(ended.ending == "done" and role_of(ended.worker) == "ant" for ended in observed.endings):
-        return None
-    return next((budget for budget in budgets(state) if budget.dearest_ant is None), None)
-
-
 def _room(state: State, observed: Observed, policy: Policy, roll: dict[str, Standing]) -> int:
     """How many more ants may start now."""
     jobs = min(policy.jobs or len(roll), backoff.most_at_once(observed.endings)) - len(observed.under_way)
-    out = len({*observed.under_way, *ants_in(roll, "running", "overdue")})
     for budget in budgets(state):
         is_blind = budget.dearest_ant is None and budget.unreported and not policy.starts_workers
         if budget.is_spent or not is_blind:  # A coordinator that reports no costs is only warned.
-            jobs = min(jobs, budget.ants_at_once() - out)
+            jobs = min(jobs, budget.room())
     return int(max(jobs, 0))
 
 

@@ -1,17 +1,21 @@
 """What follows from the way a runner's attempts have ended: waiting, fewer at once, or stopping."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from swarm_es.domain.events import AttemptEnded
+from swarm_es.domain.work.workers import role_of
 
 MAX_TRIES = 7
 """In passing trouble. With waits that double from a second, that is about a minute."""
 MAX_WAIT_SECONDS = 300
 MAX_LOSSES = 3
+_PARTICULARS = r"(?<!\S)(?=\S*\d)\S{5,}"
+"""Long words with a digit: an ant's name, the paths of its files, a request's id, a time."""
 
 
 def _tries(endings: Sequence[AttemptEnded]) -> int:
@@ -49,6 +53,17 @@ def reason_to_stop(endings: Sequence[AttemptEnded]) -> tuple[str, str] | None:
             "overloaded",
             f"the provider's trouble has not passed in {MAX_TRIES} tries: {endings[-1].reason}",
         )
+    return None
+
+
+def repeated_failure(endings: Sequence[AttemptEnded]) -> str | None:
+    """The cause, if ants have failed alike twice in a row and none has answered. It may be a limit in new words."""
+    ants = [ended for ended in endings if role_of(ended.worker) == "ant"]
+    if any(ended.ending == "done" for ended in ants):
+        return None
+    for first, second in pairwise(ended for ended in ants if ended.ending in ("failed", "cap")):
+        if re.sub(_PARTICULARS, "", first.reason) == re.sub(_PARTICULARS, "", second.reason):
+            return f"no ant has answered, and the same failure came twice ({second.worker}: {second.reason})"
     return None
 
 

@@ -1,16 +1,19 @@
 """Budgets of tokens and of dollars, and how many workers they still hold."""
 
-import math
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Literal
 
 from swarm_es.domain.documents import listing
+from swarm_es.domain.events import AttemptEnded
 from swarm_es.domain.findings.verdicts import MAX_JUDGED_AT_ONCE, unjudged
 from swarm_es.domain.state import State
+from swarm_es.domain.work.backoff import MAX_LOSSES
 from swarm_es.domain.work.cost import money
 from swarm_es.domain.work.workers import role_of
 
-SPREAD = 3
-"""An ant may cost this many times the dearest so far, and the budget is still passed by less than one ant."""
+TIMES_CHEAPEST, TIMES_DEAREST = 11, 3
+"""What is held for a worker under way. Costs vary a good tenfold, and the cheapest may well come first."""
 
 Unit = Literal["tokens", "usd"]
 
@@ -23,8 +26,11 @@ class Budget:
         self.spent = 0.0
         self.unreported: list[str] = []
         """Workers that have ended without a figure."""
-        dearest: dict[str, float] = {}
+        self.under_way = {name for name, ant in state.ants.items() if ant.lease}
+        known: dict[str, list[float]] = defaultdict(list)
         for worker, bills in state.bills.items():
+            if bills and bills[-1].is_open and bills[-1].attempt:
+                self.under_way.add(worker)
             for bill in bills:
                 amount: float | None = getattr(bill, unit)
                 self.spent += amount or 0
@@ -33,7 +39,8 @@ class Budget:
                 if amount is None or (bill.at_least and not amount):
                     self.unreported.append(worker)
                 else:
-                    dearest[role_of(worker)] = max(amount, dearest.get(role_of(worker), 0))
+                    known[role_of(worker)].append(amount)
+        dearest = {role: max(amounts) for role, amounts in known.items()}
         self.dearest_ant = dearest.get("ant")
         # A scorer that has run and reported nothing is taken to be a program, and free.
         is_untried = state.needs_scorer and "scorer" not in map(role_of, self.unreported)
@@ -42,19 +49,25 @@ class Budget:
         self.for_scorer = per_call * calls
         assumed = sum(dearest.get(role_of(worker), 0) for worker in self.unreported)
         self.left = round(limit - self.spent - assumed, 9)
+        at_worst = {role: _at_worst(amounts) for role, amounts in known.items()}
+        self.for_ant = at_worst.get("ant", 0)
+        held = sum(at_worst.get(role_of(worker), self.dearest_ant or 0) for worker in self.under_way)
+        self.free = self.left - held
+        """What is left, should all that are under way turn out dear."""
 
     @property
     def is_spent(self) -> bool:
         """Whether it cannot hold one more ant, and the scoring of what that finds."""
         return self.left <= 0 or round(self.left - self.for_scorer, 9) < (self.dearest_ant or 0)
 
-    def ants_at_once(self) -> float:
+    def room(self) -> int:
+        """How many more ants may start now. All but the last must fit at their worst, so only one can pass it."""
         if self.is_spent:
             return 0
-        if self.dearest_ant is None:
-            return 1
-        spare = self.left - self.for_scorer - self.dearest_ant
-        return 1 + max(spare, 0) // (SPREAD * self.dearest_ant) if self.dearest_ant else math.inf
+        if not self.dearest_ant:  # A cost of 0, as of a request that was refused, says nothing of the next.
+            return 0 if self.under_way else 1
+        spare = round(self.free - self.for_scorer - self.dearest_ant, 9)
+        return max(1 + int(spare // self.for_ant), 0)
 
     def describe(self) -> str:
         if self.unit == "usd":
@@ -63,6 +76,10 @@ class Budget:
             spent = f"{self.spent:.0f} of {self.limit:.0f} tokens are spent"
         has_a_rest = self.is_spent and self.spent < self.limit
         return f"{spent}, which leaves too little for another ant" if has_a_rest else spent
+
+
+def _at_worst(amounts: Sequence[float]) -> float:
+    return max(TIMES_CHEAPEST * min(filter(None, amounts), default=0), TIMES_DEAREST * max(amounts))
 
 
 def budgets(state: State) -> list[Budget]:
@@ -85,6 +102,23 @@ def how_to_go_on(budget: Budget) -> str:
     return f"{budget.describe()}; to go on, raise {means} in the session's swarm-config.json"
 
 
+def unknown_cost(state: State, endings: Sequence[AttemptEnded]) -> str | None:
+    """Why a budget cannot be kept, if a runner's ants have worked and nothing shows what one costs."""
+    ants = [ended for ended in endings if role_of(ended.worker) == "ant"]
+    worked = [ended for ended in ants if ended.ending in ("done", "failed", "cap")]
+    if not worked and sum(ended.at_least for ended in ants) < MAX_LOSSES:  # A connection may drop by chance.
+        return None
+    last = ants[-1]
+    for budget in budgets(state):
+        if not budget.dearest_ant and last.worker in budget.unreported:
+            cause = f" ({last.reason})" if last.reason else ""
+            return (
+                f"{last.worker} reported no cost in {budget.unit}{cause}, so the budget cannot be kept. Use a worker "
+                f"that reports it, or take convergence.{budget.rule} out of the session's swarm-config.json"
+            )
+    return None
+
+
 def too_spent_to_judge(state: State) -> Budget | None:
     """An iteration's first scorer always starts. One for further findings starts only while something is left."""
     has_answered = state.round and state.ledger.reviewed_seq > state.round.opened_seq
@@ -103,9 +137,13 @@ def usd_left(state: State, role: str) -> float | None:
         return None
     budget = Budget(state, "usd", limit)
     if role == "scorer":
-        return max(budget.left, budget.for_scorer, budget.dearest_ant or 0) or None
-    kept_back = budget.for_scorer if role == "ant" else 0
-    return max(budget.left - kept_back, 0) or None
+        return max(budget.free, budget.for_scorer, budget.dearest_ant or 0) or None
+    if role != "ant":
+        return max(budget.free, budget.dearest_ant or 0) or None
+    waiting = sum(not ant.result and name not in budget.under_way for name, ant in state.ants.items())
+    share = (budget.free - budget.for_scorer) / max(min(budget.room(), waiting), 1)
+    # An ant that meets its cap is paid for and gives nothing, so it may use all that is held for it.
+    return max(share, min(budget.for_ant, budget.left - budget.for_scorer), 0) or None
 
 
 def warnings(state: State) -> tuple[str, ...]:
