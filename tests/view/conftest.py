@@ -43,5 +43,6 @@ def show(tab, tmp_path):
         return page
 
     yield open_page
+    page.evaluate("localStorage.clear()")
     page.evaluate("new Promise(requestAnimationFrame)")  # Lets the last of its reports arrive.
     assert (set(requests), complaints) == ({file.as_uri()}, [])

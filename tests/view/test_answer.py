@@ -8,26 +8,14 @@ from pathlib import Path
 import pytest
 
 import swarm_es
-from swarm_es import ChoiceNeeded, Outcome, Session
+from swarm_es import ChoiceNeeded, Outcome, QuotaReached, Session
 from swarm_es.projections.view import limits
 from tests.findings import reader, sceptic
-from tests.support import DATA, config, log_of, obey, play, result, start, write
-from tests.view.support import END, HOSTILE, fits_a_phone, texts
+from tests.support import DATA, log_of, obey, play, result, start, write
+from tests.view.support import END, HOSTILE, begin_audit, claim, facts, fits_a_phone, texts, tiles
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
 SIZES = {"shop/cart.py": 40, "shop/pay/card.py": 30, "shop/pay/bank.py": 20, "tools/sync.py": 110}
-
-
-def claim(title, file, line, **more):
-    return {"title": title, "file": file, "line": line, "quote": f"step_{line}()", **more}
-
-
-def begin_audit(sizes, lines_per_ant=1500, **sections):
-    for name, n_lines in sizes.items():
-        write(name, "".join(f"step_{line}()\n" for line in range(1, n_lines + 1)))
-    swarm = {"goal": "findings", "lines_per_ant": lines_per_ant}
-    session = Session.create("run", config(sizes, swarm=swarm, **sections), task="Find lost orders.")
-    return session, session.select().assignments
 
 
 @pytest.fixture
@@ -50,14 +38,6 @@ def audit():
     }
     session.update(findings=verdicts)
     return session, ids, assignments
-
-
-def tiles(page):
-    return dict(zip(texts(page, ".tile small"), texts(page, ".tile b"), strict=True))
-
-
-def facts(page, place):
-    return dict(zip(texts(page, f"{place} dt"), texts(page, f"{place} dd"), strict=True))
 
 
 def bills(page):
@@ -88,7 +68,8 @@ def test_the_first_screen_has_the_worst_open_finding_in_its_code(show, audit):
 
     page.click(".witness >> text=ANT-1-2")
     assert page.text_content("#ant-name") == "ANT-1-2" and page.is_visible("#slider")
-    assert list(facts(page, "#ant-facts")) == ["Given", "Findings", "Scored", "Cost"]
+    assert list(facts(page, "#ant-facts")) == ["Given", "Findings", "Cost"]
+    assert not any(map(page.is_visible, ("#graph", "#scores", "#best-score")))
     page.go_back()
     assert page.is_visible(".code mark")
 
@@ -107,13 +88,13 @@ def test_findings_are_filtered_by_group_words_and_place_and_a_link_lifts_the_fil
     page.click(".chip[value=open]")
     page.click("#branches >> text=tools/")
     assert listed() == ["A typo in a log line"]
-    page.click("#findings-place button")
+    page.click("#findings-path button")
 
     page.keyboard.press("/")
     page.keyboard.type("STEP_12 ant-1-2")
     assert listed() == ["An order is lost"]
     page.keyboard.press("Enter")
-    assert page.url.endswith(ids["An order is lost"])
+    assert page.url.endswith(f"#{ids['An order is lost']}?words=STEP_12+ant-1-2")
 
     page.goto(page.url.replace(ids["An order is lost"], ids["A card is charged twice"]))
     assert facts(page, ".card[open]")["Verdict"] == "refuted The key is reused."
@@ -126,7 +107,9 @@ def test_the_map_has_each_files_lines_and_what_was_read_of_them(show, audit):
     page = show(session)
 
     assert 0 < len(read) < 200
-    assert tiles(page)["Read"] == f"{len(read) // 2}%"
+    assert tiles(page)["Given to ants that answered"] == f"{len(read) // 2}%"
+    assert f"{200 - len(read)} lines unread" in page.text_content("#tiles")
+    assert page.text_content("#read-note").startswith(f"Unread: {200 - len(read)} of 200 lines.")
     cells = page.locator(".cell:not(.folder)").evaluate_all(
         "cells => cells.map(cell => [cell.title, cell.style.getPropertyValue('--read')])"
     )
@@ -134,13 +117,30 @@ def test_the_map_has_each_files_lines_and_what_was_read_of_them(show, audit):
         Path(name).name: f"{100 * sum(file == name for file, _ in read) // n_lines}%"
         for name, n_lines in SIZES.items()
     }
-    assert all(("not read: lines" in title) == (share not in ("0%", "100%")) for title, share in cells)
+    assert all(("unread: lines" in title) == (share not in ("0%", "100%")) for title, share in cells)
     tools, shop = (cell.bounding_box() for cell in page.locator(".cell.outermost").all())
     assert tools["width"] / shop["width"] == pytest.approx(110 / 90, rel=0.01)
 
     page.click(".cell.outermost[title^=shop]")
     assert texts(page, "#branches .node") == ["cart.py", "pay/"]
     assert texts(page, "#branches .badge") == ["1"]
+
+
+def test_a_file_with_a_finding_that_no_ant_was_given_says_what_is_counted(show):
+    session, assignments = begin_audit(dict.fromkeys(["a.py", "b.py", "c.py"], 60), lines_per_ant=60)
+    name = min({"a.py", "b.py", "c.py"} - {part.file for part in assignments[0].reading})
+    session.submit({"ant_id": "ANT-1-1", "findings": [claim("Seen in passing", name, 1)]})
+
+    page = show(session, f"#read?in={name}")
+
+    assert page.get_attribute(".cell.picked", "title").split("\n") == [
+        name,
+        "0% of 60 lines given to an ant that answered",
+        "1 open finding",
+    ]
+    assert page.text_content("#read-note").startswith(
+        f"Unread in {name}: 60 of 60 lines. An ant can still look"
+    )
 
 
 def test_against_a_baseline_findings_are_new_known_or_dismissed(show):
@@ -223,6 +223,25 @@ def test_the_best_path_and_the_ranked_nodes_are_the_reports(show, tmp_path):
     assert page.text_content("#nodes-note") == "Never visited: 1 node."
     assert "unverified" not in page.text_content("#answer-page")
     assert fits_a_phone(page)
+
+
+@pytest.mark.parametrize(("limit", "last"), [(12, "clue 12"), (8, "[The last 4 are left out")])
+def test_the_best_path_has_its_content_and_all_its_evidence_or_a_note(
+    show, session, monkeypatch, limit, last
+):
+    monkeypatch.setattr(limits, "EVIDENCE", limit)
+    evidence = [f"clue {number}" for number in range(1, 13)]
+    solution = {"summary": "the way out", "content": "left,\n  then right"}
+    session.select()
+    session.submit(result("ANT-1-1", evidence=evidence, candidate_solution=solution))
+    session.submit(result("ANT-1-2", score=0.1))
+    session.update()
+
+    page = show(session)
+
+    shown = texts(page, "#winner-facts p")
+    assert shown[:limit] == evidence[:limit] and shown[-1].startswith(last)
+    assert facts(page, "#best")["Content"] == solution["content"]
 
 
 def test_a_self_score_is_unverified_and_an_unreported_cost_unknown(show, session):
@@ -309,6 +328,30 @@ def test_an_unknown_cost_is_never_zero_and_makes_a_total_at_least(show, tmp_path
     ]
     assert tiles(page)["Cost"] == "at least $0.50"
     assert fits_a_phone(page)
+
+
+def test_the_dearest_is_first_and_an_attempt_that_met_a_limit_is_listed(show, tmp_path):
+    prices, refusals = {"ANT-1-1": 0.2, "ANT-1-2": 10.0, "ANT-1-3": 3.0}, {"ANT-1-3": QuotaReached("no more")}
+
+    def ant(assignment):
+        if refusal := refusals.pop(assignment.ant_id, None):
+            raise refusal
+        return Outcome(answer=obey(assignment), tokens=10, usd=prices[assignment.ant_id])
+
+    session = start(tmp_path / "run", ants=3, iterations=1)
+    with pytest.raises(ChoiceNeeded):
+        session.run(ant)
+    session.resume()
+    session.run(ant)
+
+    assert bills(show(session)) == [
+        ["ANT-1-2", "done", "10", "$10.00"],
+        ["ANT-1-3", "done", "10", "$3.00"],
+        ["attempt 1", "limit", "0", "$0.00"],
+        ["attempt 2", "done", "10", "$3.00"],
+        ["ANT-1-1", "done", "10", "$0.20"],
+        ["Total", "", "30", "$13.20"],
+    ]
 
 
 # Safety, and other sessions

@@ -3,9 +3,12 @@
 import json
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path
+from threading import Event
 
 import pytest
 
@@ -24,7 +27,7 @@ from tests.support import (
     team,
     write,
 )
-from tests.view.support import END, HOSTILE, fits_a_phone, texts, wait_until_drawn
+from tests.view.support import END, HOSTILE, box, fits_a_phone, is_in_view, reload, texts, tiles
 
 READ_PANELS = """() => {
   const all = (selector, read = (node) => node.textContent) => [...document.querySelectorAll(selector)].map(read);
@@ -161,8 +164,7 @@ def test_a_link_keeps_its_ant_and_back_goes_to_the_event_before(show, eventful):
     page.keyboard.press("End")
     page.click(".lane[data-ant=ANT-1-2]")
 
-    page.reload()
-    wait_until_drawn(page)
+    reload(page)
     assert (seq_shown(page), page.text_content("#ant-name")) == (eventful.at().seq, "ANT-1-2")
 
     page.keyboard.press("Home")
@@ -201,6 +203,22 @@ def test_next_trouble_shows_the_flagged_or_missing_ant_and_why(show, tmp_path):
         assert why in page.text_content("#now") and why in page.text_content("#ant-steps")
 
 
+def test_an_ant_that_claimed_too_little_is_told_from_one_that_claimed_too_much(show, tmp_path):
+    session = start(tmp_path / "run", scoring={"mode": "llm"})
+    session.select()
+    session.submit(result("ANT-1-1", "ab", 0.1))
+    session.submit(result("ANT-1-2", "cd", 0.9))
+    session.update(scores={"ANT-1-1": 0.9, "ANT-1-2": 0.1})
+
+    page = show(session, END)
+
+    assert texts(page, ".lane .verdict") == ["▽ 0.9000", "▲ 0.1000"]
+    assert texts(page, ".lane .trouble") == ["▲ 0.1000"]
+    assert texts(page, "#ant-facts .badge.idle") == ["claimed too little"]
+    page.keyboard.press("j")
+    assert texts(page, "#ant-facts .badge.bad") == ["claimed too much"]
+
+
 def test_home_and_end_scroll_a_text_that_has_the_focus(show, eventful):
     page = show(eventful, END)
     page.focus("#prompt")
@@ -229,17 +247,22 @@ def test_enter_opens_a_filtered_row(show, eventful):
 # The panels
 
 
-def test_nodes_whose_names_end_alike_have_labels_that_differ(show, tmp_path):
+def test_nodes_whose_names_end_alike_have_labels_that_differ_and_invent_no_name(show, tmp_path):
     nodes = [
-        f"services/{service}/src/handlers/{kind}_handler.py"
-        for service in ("auth", "billing", "search", "mail")
-        for kind in ("request", "response", "error", "retry")
+        f"{service}/{folders}{file}.py"
+        for service in ("mail", "authentication")
+        for folders in ("src/handlers/", "src/old/handlers/", "")
+        for file in ("response_handler", "a_name_that_is_too_long_for_any_label")
     ]
 
-    labels = texts(show(start(tmp_path / "run", nodes), END), ".seat text")
+    page = show(start(tmp_path / "run", nodes), END)
 
-    assert len(set(labels)) == 16
-    assert labels[0] == "auth/…/request_handler.py"
+    labels = page.eval_on_selector_all("#graph-key li", "lines => lines.map(line => line.lastChild.data)")
+    assert len(set(labels)) == len(nodes)
+    assert labels[0] == "mail/src/…/response_handler.py"
+    for name, label in zip(nodes, labels, strict=True):
+        pattern = re.sub(r" \(\d+\)$", "", label).replace("…", "*")
+        assert fnmatchcase(name, pattern) or fnmatchcase(name, f"*/{pattern}")
 
 
 def test_a_refusal_is_trouble_and_a_question_is_not(show, session):
@@ -358,6 +381,39 @@ def test_it_is_light_or_dark(show, session):
     assert is_dark()
     page.keyboard.press("t")
     assert not is_dark()
+    reload(page)
+    assert not is_dark()
+    page.emulate_media(color_scheme="light")
+    page.click("#theme")
+    reload(page)
+    assert is_dark()
+
+
+CONTRASTS = """() => {
+  const canvas = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const luminance = (...layers) => {
+    for (canvas.fillStyle of layers) canvas.fillRect(0, 0, 1, 1);
+    const linear = (value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
+    const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data].map((byte) => linear(byte / 255));
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+  };
+  const section = document.querySelector("#findings");
+  const tones = ["critical", "high", "medium", "low", "good", "bad", "working", "idle", "best", "chosen"];
+  return Object.fromEntries(tones.map((tone) => {
+    const badge = Object.assign(document.createElement("span"), { className: `badge ${tone}` });
+    const { color, backgroundColor } = getComputedStyle(section.appendChild(badge));
+    const ratio = luminance(color) / luminance(getComputedStyle(section).backgroundColor, backgroundColor);
+    return [tone, Math.max(ratio, 1 / ratio)];
+  }));
+}"""
+
+
+def test_every_badge_has_a_contrast_of_at_least_4_5_in_both_themes(show, session):
+    page = show(session)
+
+    for theme in ("light", "dark"):
+        page.emulate_media(color_scheme=theme)
+        assert {tone: ratio for tone, ratio in page.evaluate(CONTRASTS).items() if ratio < 4.5} == {}
 
 
 def test_a_phone_shows_each_events_text_and_time(show, eventful):
@@ -370,6 +426,39 @@ def test_a_phone_shows_each_events_text_and_time(show, eventful):
         text = page.locator(f"{place} > span").last
         assert text.text_content().endswith("which is not a node") and text.evaluate(is_whole)
         assert page.is_visible(f"{place} time")
+
+
+def test_a_phone_shows_an_ants_paths_and_steps_whole_and_labels_that_can_be_read(show, tmp_path):
+    nodes = [f"services/mail/src/handlers/number_{number}_handler.py" for number in range(20)]
+    session = start(tmp_path / "run", nodes, scoring={"mode": "llm"})
+    session.select()
+    session.submit(result("ANT-1-1", nodes[:5]))
+    session.update(scores={"ANT-1-1": {"verified_score": 0.5, "rationale": "It holds. " * 30}})
+    page = show(session, END)
+
+    assert fits_a_phone(page)
+    reload(page)
+
+    overflows = "nodes => nodes.filter(node => node.scrollHeight > node.clientHeight + 1).length"
+    assert page.eval_on_selector_all(".panels .path, #ant-steps", overflows) == 0
+    sizes = """nodes => nodes.map(
+      node => parseFloat(getComputedStyle(node).fontSize) * node.ownerSVGElement.getScreenCTM().a
+    )"""
+    assert min(page.eval_on_selector_all("#graph text, #lifecycle text", sizes)) >= 9
+    assert texts(page, ".seat text") == texts(page, "#graph-key small")
+    assert texts(page, "#graph-key li")[19] == "20number_19_handler.py"
+
+
+def test_on_a_phone_next_trouble_stays_where_it_is_and_brings_the_trouble_into_view(show, eventful):
+    page = show(eventful, "#1")
+    assert fits_a_phone(page)
+    button = box(page, "#next-trouble")
+
+    for selected in ["#ant-name"] * 4 + [".row.current"]:
+        page.mouse.click(button["x"] + 20, button["y"] + 10)
+        assert box(page, "#next-trouble") == button
+        assert is_in_view(page, selected)
+    assert "abandon" in page.text_content(".row.current")
 
 
 # Safety
@@ -422,6 +511,28 @@ def test_a_session_with_no_iteration_has_no_answer_and_takes_every_key(show, ses
     assert_last_panels_match_replay(page, session)
 
 
+def test_a_live_session_shows_the_ant_that_is_at_work(show, tmp_path):
+    session, working, seen = start(tmp_path / "run", iterations=1), Event(), Event()
+
+    def ant(assignment):
+        working.set()
+        seen.wait()
+        return obey(assignment)
+
+    with ThreadPoolExecutor() as threads:
+        running = threads.submit(session.run, ant)
+        try:
+            assert working.wait(60)
+            page = show(Session.open(session.run_dir))
+        finally:
+            seen.set()
+        running.result()
+
+    assert tiles(page)["State"] == "active" and "running" in page.text_content("#bills")
+    page.click("#bills a")
+    assert texts(page, "#ant-name, #ant-status") == ["ANT-1-1", "running"]
+
+
 def test_a_fork_shows_its_parents_past_and_drops_its_leases(show, eventful, tmp_path):
     eventful.fork(tmp_path / "fork", run_id="second-try")
     fork = Session.open(tmp_path / "fork")
@@ -431,6 +542,8 @@ def test_a_fork_shows_its_parents_past_and_drops_its_leases(show, eventful, tmp_
     assert_last_panels_match_replay(page, fork)
     page.keyboard.press("Shift+ArrowLeft")
     assert_panels_match_replay(page, fork, seqs_of(fork, "iteration.closed")[-1])
+    page.click("#answer-tab")
+    assert texts(page, "#run-id, #winner .node") == ["second-try", *fork.report().best.path]
 
 
 def test_a_repaired_and_then_archived_session_can_be_viewed(show, tmp_path):
@@ -448,6 +561,8 @@ def test_a_repaired_and_then_archived_session_can_be_viewed(show, tmp_path):
     assert_last_panels_match_replay(page, session)
     assert page.text_content("#state") == "archived"
     assert "lines were set aside" in page.text_content("#audit")
+    page.click("#answer-tab")
+    assert tiles(page)["State"] == "archived"
 
 
 def test_an_imported_ant_has_no_prompt_and_one_lane_even_if_it_was_counted_twice(show, tmp_path):
@@ -465,6 +580,8 @@ def test_an_imported_ant_has_no_prompt_and_one_lane_even_if_it_was_counted_twice
     assert texts(page, ".lane .name") == ["ANT-1-1", "ANT-1-2"]
     assert texts(page, "#ant-steps b").count("counted") == page.locator(".one-ant").count() / 2 == 1
     assert page.text_content("#prompt") == "Its prompt was not recorded."
+    page.click("#answer-tab")
+    assert texts(page, "#winner .node") == list(session.report().best.path)
 
 
 # Large sessions

@@ -21,11 +21,11 @@ from swarm_es.domain.work.workers import analyst_name, role_of, scorer_name
 from swarm_es.projections.escaping import one_line
 from swarm_es.projections.timeline import ants_of, describe
 from swarm_es.projections.view import limits
-from swarm_es.projections.view.rows import MISSING, milliseconds, why_flagged
+from swarm_es.projections.view.rows import MISSING, milliseconds, misclaim, why_flagged
 
 
 class Answer(Struct, kw_only=True, omit_defaults=True):
-    """Only an ant's valid result has a path."""
+    """Only an ant's valid result keeps the default title."""
 
     title: str = "Result"
     text: str
@@ -41,7 +41,7 @@ class Step(Struct, kw_only=True, omit_defaults=True):
     note: str = ""
     score: float | None = None
     source: str = ""
-    flagged: bool = False
+    misclaim: str = ""
     cost: str = ""
     answer: Answer | None = None
 
@@ -182,14 +182,16 @@ def _indented(body: object) -> str:
 def _step(state: State, event: e.Event, story: Story, trail: Trail | None) -> Step:
     step = Step(seq=event.seq, at=milliseconds(event), status="counted")
     last, ant = story.steps[-1] if story.steps else None, state.ants.get(story.name)
+    if trail and state.seeks_findings:
+        return step
     if trail:
-        step.score, step.source, step.flagged = trail.score, trail.source, trail.flagged
+        step.score, step.source, step.misclaim = trail.score, trail.source, misclaim(trail)
         laid = f"laid {trail.deposit:.4g} on each edge of its path"
         step.note = f"{why_flagged(trail)}; {laid}" if trail.flagged else laid
         return step
     step.note = limits.line(_note(event, story.name))
     if last and last.status == "counted":  # Its process may end, or it may answer again, after the close.
-        step.score, step.source, step.flagged = last.score, last.source, last.flagged
+        step.score, step.source, step.misclaim = last.score, last.source, last.misclaim
         return step
     step.status = _status(state, event, story.name)
     if ant and ant.score:

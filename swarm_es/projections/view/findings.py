@@ -1,7 +1,6 @@
 """The findings as cards, and the groups that they can be filtered by."""
 
-import textwrap
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
@@ -10,34 +9,32 @@ from swarm_es.domain.findings import views
 from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.ledger import Entry, Ledger
 from swarm_es.domain.findings.records import SEVERITIES, STATES, CheckedReport, Severity, place
+from swarm_es.domain.findings.replies import Finding, FindingReport
 from swarm_es.domain.records import Record
 from swarm_es.projections.escaping import one_line
+from swarm_es.projections.finding_text import Code, code_at, finding_text, is_elsewhere
 from swarm_es.projections.view import limits
 
-_GROUPS = ("open", *SEVERITIES, "new", *STATES)
-_LINES_AROUND = 4
+_FACETS = {"state": ("open", *STATES), "severity": SEVERITIES, "age": ("new",)}
 
 
-class Code(Record, frozen=True, kw_only=True):
-    """Lines of the file, as they were when the quote was checked."""
-
-    first_line: int
-    lines: list[str]
-    quoted: tuple[int, int]
-
-
-class Witness(Record, frozen=True, kw_only=True):
+class Witness(Struct, kw_only=True):
     """What one ant said of a finding."""
 
     ant: str
     earlier_run: str
-    place: str
     title: str
     """If it is not the finding's."""
+    place: str = ""
+    """If it is not the finding's. Only then are its code and its detail given."""
+    code: Code | None = None
+    detail: str = ""
 
 
 class Card(Struct, kw_only=True):
     id: str
+    merged_ids: list[str]
+    """Of its duplicates, which older links and tickets may name."""
     title: str
     severity: Severity
     state: str
@@ -54,67 +51,92 @@ class Card(Struct, kw_only=True):
     fix: str
     reason: str
     witnesses: list[Witness]
+    markdown: str
+    """To copy. It repeats the fields just before it, so it takes little room once the page is packed."""
 
 
 class Findings(Record, frozen=True, kw_only=True):
     cards: list[Card]
-    groups: dict[str, int]
-    """How many of the cards each has."""
+    facets: dict[str, list[str]]
+    """For each filter, those of its groups that have a card."""
+    commit: str
     n_left_out: int
 
 
-def build(ledger: Ledger, entries: Sequence[Entry], reports: Mapping[int, CheckedReport]) -> Findings:
+def build(
+    ledger: Ledger, entries: Sequence[Entry], reports: Mapping[int, CheckedReport], objective: str
+) -> Findings:
     """`entries` are those that there is room for, and `reports` are theirs."""
-    room = limits.CHARACTERS.each(4 * len(entries))
-    cards = [_card(ledger, entry, reports, room) for entry in entries]
-    counts = Counter(group for card in cards for group in card.groups)
+    maker = _CardMaker(ledger, reports, objective, limits.CHARACTERS.each(4 * len(entries)))
+    cards = list(map(maker.card, entries))
+    used = {"open", *(group for card in cards for group in card.groups)}
     return Findings(
         cards=cards,
-        groups={group: counts[group] for group in _GROUPS if counts[group] or group == "open"},
+        facets={name: [group for group in groups if group in used] for name, groups in _FACETS.items()},
+        commit=limits.line(ledger.commit or ""),
         n_left_out=len(ledger.entries) - len(cards),
     )
 
 
-def _card(ledger: Ledger, entry: Entry, reports: Mapping[int, CheckedReport], room: int) -> Card:
-    finding, first = views.finding(ledger, entry, reports), reports[entry.reports[0]]
-    code, invented = _code(first), () if first.run_id else ledger.not_found.get(first.ant_id, ())
+class _CardMaker:
+    def __init__(
+        self, ledger: Ledger, reports: Mapping[int, CheckedReport], objective: str, room: int
+    ) -> None:
+        """`room` is for each of a card's four texts."""
+        self._ledger, self._reports, self._objective, self._room = ledger, reports, objective, room
+        self._merged_ids = defaultdict(list)
+        for duplicate in ledger.merged:
+            if kept := ledger.find(duplicate):
+                self._merged_ids[kept.id].append(duplicate)
 
-    def block(text: str) -> str:
-        return limits.block(text, room, f"why finding {entry.id}")
+    def card(self, entry: Entry) -> Card:
+        finding, first = views.finding(self._ledger, entry, self._reports), self._reports[entry.reports[0]]
+        code, invented = code_at(first.spot), self._invented(first)
+        markdown = finding_text(finding, code, self._objective, self._ledger.commit)
+        return Card(
+            id=finding.id,
+            merged_ids=self._merged_ids[finding.id],
+            title=one_line(flagged(finding.title, invented)),
+            severity=finding.severity,
+            state=finding.state,
+            is_open=finding.is_open,
+            standing=list(map(limits.line, finding.standing)),
+            groups=[
+                finding.state,
+                finding.severity,
+                *["open", *["new"] * bool(finding.new)] * finding.is_open,
+            ],
+            file=one_line(finding.file or ""),
+            place=limits.line(finding.place),
+            code=code,
+            quote="" if code else self._block(finding.quote, finding),
+            detail=self._block(flagged(finding.detail, invented), finding),
+            evidence=list(map(one_line, finding.evidence)),
+            fix=self._block(finding.fix, finding),
+            reason=self._block(finding.reason, finding),
+            witnesses=[
+                self._witness(report, self._reports.get(number), finding)
+                for number, report in zip(entry.reports, finding.reports, strict=True)
+            ],
+            markdown=limits.block(markdown, 4 * self._room, f"why finding {finding.id}"),
+        )
 
-    return Card(
-        id=finding.id,
-        title=one_line(flagged(finding.title, invented)),
-        severity=finding.severity,
-        state=finding.state,
-        is_open=finding.is_open,
-        standing=list(map(limits.line, finding.standing)),
-        groups=[finding.state, *["open", finding.severity, *["new"] * bool(finding.new)] * finding.is_open],
-        file=one_line(finding.file or ""),
-        place=limits.line(finding.place),
-        code=code,
-        quote="" if code else block(finding.quote),
-        detail=block(flagged(finding.detail, invented)),
-        evidence=list(map(one_line, finding.evidence)),
-        fix=block(finding.fix),
-        reason=block(finding.reason),
-        witnesses=[
-            Witness(
-                ant=one_line(report.ant_id),
-                earlier_run=limits.line(report.run_id or ""),
-                place=limits.line(place(report.file, report.line)),
-                title="" if report.title == finding.title else one_line(report.title),
-            )
-            for report in finding.reports
-        ],
-    )
+    def _witness(self, report: FindingReport, full: CheckedReport | None, finding: Finding) -> Witness:
+        witness = Witness(
+            ant=one_line(report.ant_id),
+            earlier_run=limits.line(report.run_id or ""),
+            title="" if report.title == finding.title else one_line(report.title),
+        )
+        if is_elsewhere(report, finding):
+            witness.place = limits.line(place(report.file, report.line))
+            witness.detail = f"[Its code and detail are left out; see swarm-es why finding {finding.id}]"
+            if full:
+                witness.code = code_at(full.spot)
+                witness.detail = self._block(flagged(report.detail, self._invented(full)), finding)
+        return witness
 
+    def _invented(self, report: CheckedReport) -> tuple[str, ...]:
+        return () if report.run_id else self._ledger.not_found.get(report.ant_id, ())
 
-def _code(report: CheckedReport) -> Code | None:
-    spot = report.spot
-    if not spot.quoted or spot.line is None or spot.last_line is None:
-        return None
-    first = max(spot.line - _LINES_AROUND, spot.code_from)
-    lines = spot.code[first - spot.code_from : spot.last_line + _LINES_AROUND - spot.code_from + 1]
-    shown = textwrap.dedent("\n".join(map(one_line, lines))).split("\n")
-    return Code(first_line=first, lines=shown, quoted=(spot.line, spot.last_line))
+    def _block(self, text: str, finding: Finding) -> str:
+        return limits.block(text, self._room, f"why finding {finding.id}")

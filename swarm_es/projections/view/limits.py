@@ -21,6 +21,8 @@ CHARACTERS = Budget(total=8_000_000, least=500, most=100_000)
 """Of the results, and likewise of each of a prompt's two parts, and of the findings' texts."""
 REPORT_CHARACTERS = 200_000
 FINDINGS = 2000
+EVIDENCE = 30
+"""Items, of the best path."""
 WORKERS_SUMMED = 500
 RANKED_NODES = 500
 BRANCHES = Budget(total=20_000, least=5, most=1000)

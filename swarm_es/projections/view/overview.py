@@ -11,7 +11,7 @@ from swarm_es.domain.documents import counted
 from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.claims import evidence_of, summary_of
 from swarm_es.domain.findings.ledger import Entry, Ledger
-from swarm_es.domain.findings.outline import flatten
+from swarm_es.domain.findings.outline import as_text, flatten
 from swarm_es.domain.findings.records import CheckedReport
 from swarm_es.domain.findings.views import coverage, tally
 from swarm_es.domain.records import Record
@@ -21,8 +21,6 @@ from swarm_es.domain.state import State
 from swarm_es.log.history import History
 from swarm_es.projections.view import costs, findings, limits, markup, tree
 from swarm_es.projections.view.ants import is_verified, shown_path
-
-_EVIDENCE_SHOWN = 8
 
 
 class Tile(Record, frozen=True, kw_only=True):
@@ -55,6 +53,7 @@ class BestPaths(Record, frozen=True, kw_only=True):
     summary: str
     standing: str | None
     """What became of that summary as a finding, unless it is open."""
+    content: str
     evidence: list[str]
 
 
@@ -87,7 +86,7 @@ def build(
         tiles=list(_tiles(state, ledger, report)),
         best=None if state.seeks_findings else _best(ledger, report),
         report=_analysis(history, state, ledger),
-        findings=findings.build(ledger, entries, load_reports(entries)),
+        findings=findings.build(ledger, entries, load_reports(entries), state.objective),
         read=tree.build(ledger) if state.seeks_findings else None,
         nodes=_nodes(report),
         cost=costs.build(state, history.of_type(e.AttemptStarted, e.AttemptEnded)),
@@ -116,7 +115,8 @@ def _tiles(state: State, ledger: Ledger, report: Report) -> Iterator[Tile]:
     )
     if state.seeks_findings and (read := coverage(ledger)):
         share, _, of_what = str(read).partition(" ")
-        yield Tile(label="Read", value=share, note=of_what, section="read")
+        unread = f"{of_what}; {counted(read.lines - read.lines_read, 'line')} unread"
+        yield Tile(label="Given to ants that answered", value=share, note=unread, section="read")
     yield Tile(label="Cost", value=state.cost.dollars, note=state.cost.token_phrase, section="cost")
     yield Tile(label="State", value=state.phase, note=_progress(state, report), section=str(state.seq))
 
@@ -162,15 +162,23 @@ def _best(ledger: Ledger, report: Report) -> BestPaths | None:
         is_verified=is_verified(best.source),
     )
     invented = ledger.not_found.get(best.ant_id, ())
+    solution = best.candidate_solution
+    summary, content = summary_of(solution), solution.get("content") if isinstance(solution, dict) else None
+    content = "" if content == summary else as_text(content, limits.REPORT_CHARACTERS)
     return BestPaths(
         paths=[winner, *(path for path in paths if path is not winner)],
-        summary=limits.block(flagged(summary_of(best.candidate_solution), invented), 2000, "report"),
+        summary=limits.block(flagged(summary, invented), 2000, "report"),
         standing=best.standing,
-        evidence=[
-            limits.lines(flagged(flatten(item, limits.LINE), invented))
-            for item in evidence_of({"evidence": best.evidence})[:_EVIDENCE_SHOWN]
-        ],
+        content=limits.block(flagged(content, invented), limits.CHARACTERS.most, "report --json"),
+        evidence=_evidence(evidence_of({"evidence": best.evidence}), invented),
     )
+
+
+def _evidence(items: Sequence[object], invented: Sequence[str]) -> list[str]:
+    shown = [limits.lines(flagged(flatten(item, limits.LINE), invented)) for item in items[: limits.EVIDENCE]]
+    if n_left_out := len(items) - len(shown):
+        shown.append(f"[The last {n_left_out:,} are left out; see swarm-es report --json]")
+    return shown
 
 
 def _nodes(report: Report) -> Nodes | None:

@@ -27,11 +27,11 @@ class Best(Record, frozen=True, kw_only=True):
 
 
 class Outcome(Record, frozen=True, kw_only=True):
-    """The colony after an iteration. The first is the colony before any."""
+    """The colony after an iteration. The first is the colony before any. An audit's has only its `seq`."""
 
     seq: int
-    entropy: float
-    graph: Graph
+    entropy: float | None = None
+    graph: Graph | None = None
     best: Best | None = None
     mean: float | None = None
     scores: tuple[float, ...] = ()
@@ -39,6 +39,7 @@ class Outcome(Record, frozen=True, kw_only=True):
 
 class Replay(Record, frozen=True, kw_only=True):
     head: int
+    is_audit: bool
     n_nodes: int
     arrows: Sequence[tuple[str, str, str]]
     timeline: list[rows.Row]
@@ -66,6 +67,7 @@ def build(
     timeline, left_out = gathered.timeline(list(foreign))
     return Replay(
         head=last.seq,
+        is_audit=last.seeks_findings,
         n_nodes=len(last.space.nodes),
         arrows=machine.arrows(),
         timeline=timeline,
@@ -130,7 +132,7 @@ class _Pass:
         elif isinstance(event, e.StopChecked):
             self.stop_checks.append(event)
         elif isinstance(event, e.SessionStarted | e.IterationClosed):
-            self.outcomes.append(_outcome(self._state, event, self._ring.draw(self._state)))
+            self.outcomes.append(_outcome(self._state, event, self._ring))
 
     def timeline(self, foreign: list[e.Event]) -> tuple[list[rows.Row], int]:
         """The rows, and how many old ones were left out."""
@@ -155,7 +157,10 @@ def _facts(state: State) -> dict[str, object]:
     }
 
 
-def _outcome(state: State, event: e.SessionStarted | e.IterationClosed, graph: Graph) -> Outcome:
+def _outcome(state: State, event: e.SessionStarted | e.IterationClosed, ring: Ring) -> Outcome:
+    if state.seeks_findings:
+        return Outcome(seq=event.seq)
+    graph = ring.draw(state)
     if isinstance(event, e.SessionStarted):
         entropy = views.pheromone_stats(state).entropy
         return Outcome(seq=event.seq, entropy=entropy, graph=graph)

@@ -76,8 +76,13 @@ def _ants_in_trouble(event: e.Event) -> dict[str, str]:
     return far_off | dict.fromkeys(event.missing, MISSING)
 
 
+def misclaim(trail: Trail) -> str:
+    """How a flagged ant's own score differs from the verified one."""
+    return "" if not trail.flagged else "too much" if trail.self_score > trail.score else "too little"
+
+
 def why_flagged(trail: Trail) -> str:
-    return f"is flagged: it claimed {trail.self_score:.4g} and scored {trail.score:.4g}"
+    return f"claimed {misclaim(trail)}: it claimed {trail.self_score:.4g} and scored {trail.score:.4g}"
 
 
 def _is_trouble(event: e.Event) -> bool:

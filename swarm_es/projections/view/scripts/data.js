@@ -31,6 +31,9 @@ const seqLink = (seq, ant) => html("a", { class: "link", href: addressOf(seq, an
 const antLink = (name) =>
   antsByName.has(name) ? html("a", { href: addressOf(replay.head, antsByName.get(name)) }, name) : name;
 
+/** Says what the address names that the page does not have. With nothing given, the notice goes. */
+const showMissing = (what) => show("notice", what && `This page has no ${what}.`);
+
 function drawTitle(runId, task) {
   document.title = `${runId} · swarm-es`;
   show("run-id", runId);

@@ -2,10 +2,13 @@
 
 const ANSWER_KEYS = { "/": () => byId("search").focus() };
 
+/** How the page stood when the reader went to the replay. */
+const asLeft = { address: null, scrollY: 0, focus: null };
+
 const tile = ({ label, value, mark, note, section }) =>
   html(
     "a",
-    { class: "tile", href: `#${section}` },
+    { class: "tile", ...(/^\d/.test(section) ? { href: `#${section}` } : { "data-place": section }) },
     html("small", {}, label),
     html("b", {}, value, mark && badge(mark)),
     html("span", {}, note),
@@ -29,17 +32,46 @@ function drawReport({ parts, note }) {
 
 function setUpAnswer() {
   show("tiles", ...overview.tiles.map(tile));
-  const panels = { report: drawReport, best: drawBest, nodes: drawNodes, read: drawTree, cost: drawCost };
-  for (const [name, draw] of Object.entries(panels)) {
-    if (overview[name]) draw(overview[name]);
+  const panels = { report: drawReport, best: drawBest, nodes: drawNodes, cost: drawCost };
+  for (const name of ["read", ...Object.keys(panels)]) {
+    if (overview[name]) panels[name]?.(overview[name]);
     else byId(name).remove();
   }
   setUpFindings();
+  byId("answer-page").addEventListener("focusin", ({ target }) => (asLeft.focus = target));
 }
 
-/** `place` is the id of a section or of a finding. */
-function openAnswer(place) {
+function drawChosen() {
+  if (overview.read) drawTree();
+  drawFindings();
+  updateLinks();
+}
+
+function leaveAnswer() {
+  Object.assign(asLeft, { address: answerAddress(), scrollY });
+}
+
+function openAnswer(isNewPage) {
   drawTitle(replay.facts.run_id.at(-1)[1], replay.facts.task.at(-1)[1]);
-  revealFinding(place);
-  byId(place || "answer-page")?.closest("section, details")?.scrollIntoView();
+  readAddress();
+  showMissing();
+  if (isNewPage && answerAddress() === asLeft.address) {
+    scrollTo(0, asLeft.scrollY);
+    asLeft.focus?.focus({ preventScroll: true });
+    return;
+  }
+  if (cardsById.has(chosen.place)) reveal(cardsById.get(chosen.place));
+  drawChosen();
+  goToPlace(chosen.place);
+}
+
+function goToPlace(place) {
+  const node = byId(place)?.closest("#answer-page :is(section, .card)");
+  if (node) {
+    node.scrollIntoView();
+    if (node.matches(".card")) node.firstChild.focus({ preventScroll: true });
+    return;
+  }
+  scrollTo(0, 0);
+  if (place && place !== "answer") showMissing(`${namesFinding(place) ? "finding" : "section"} ${place}`);
 }

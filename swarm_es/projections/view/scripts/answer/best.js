@@ -1,9 +1,10 @@
 // Under the goal `best`: the best path with its runners-up, and the nodes by what each adds to a score.
 
-function drawBest({ paths: [first, ...others], summary, standing, evidence }) {
+function drawBest({ paths: [first, ...others], summary, standing, content, evidence }) {
   const scoredBy = first.is_verified ? "" : "No scorer checked it: this is the ant's own score, discounted.";
   const facts = {
     Found: summary && [...prose(summary), " ", standing && badge(standing)],
+    Content: content && [html("pre", { tabindex: 0 }, content)],
     Evidence: evidence.length > 0 && evidence.map((text) => html("p", {}, ...prose(text))),
     Score: [scoreOf(first), " ", scoredBy, first.walks > 1 && ` ${walksOf(first)}.`],
     By: [antLink(first.ant)],

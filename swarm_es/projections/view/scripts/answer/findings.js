@@ -1,125 +1,83 @@
-// The findings, worst first, and their filters: a group, a place in the tree and some words.
+// The findings, worst first, and their filters: a state, severities, what is new, a file or folder, and words.
 
-const { cards, groups } = overview.findings;
-const chosen = { group: "open", place: "" };
+const { cards, facets } = overview.findings;
 const searchText = new Map(cards.map((card) => [card, textsOf(card).join(" ").toLowerCase()]));
+const cardsById = new Map(cards.flatMap((card) => [card.id, ...card.merged_ids].map((id) => [id, card])));
 
-function textsOf({ id, title, severity, state, place, detail, fix, reason, quote, code, witnesses }) {
+function textsOf({ id, merged_ids, title, severity, state, place, detail, fix, reason, quote, code, witnesses }) {
   const quoted = code?.lines.filter((_, index) => isQuoted(code, index)) ?? [quote];
-  const told = witnesses.flatMap((witness) => [witness.ant, witness.title]);
-  return [id, title, severity, state, place, detail, fix, reason, ...quoted, ...told];
+  const told = witnesses.flatMap((witness) => [witness.ant, witness.title, witness.place, witness.detail]);
+  return [id, ...merged_ids, title, severity, state, place, detail, fix, reason, ...quoted, ...told];
 }
 
-function isQuoted({ first_line, quoted: [first, last] }, index) {
-  return first_line + index >= first && first_line + index <= last;
-}
+const namesFinding = (place) => place.startsWith("F-");
+const groupsIn = (filter) => filter.split(",").filter(Boolean);
 
-function matchingCards() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  const isThere = ({ file }) => (/(^|\/)$/.test(chosen.place) ? file.startsWith(chosen.place) : file === chosen.place);
+/** Those that pass the chosen filters, with some of them changed. */
+function matchingCards(change = {}) {
+  const filters = { ...chosen, ...change };
+  const words = filters.words.toLowerCase().split(/\s+/);
+  const wanted = Object.keys(facets).map((facet) => groupsIn(filters[facet])).filter((groups) => groups.length);
+  const isFolder = /(^|\/)$/.test(filters.in);
   return cards.filter((card) =>
-    card.groups.includes(chosen.group) && isThere(card) && words.every((word) => searchText.get(card).includes(word)));
+    wanted.every((groups) => groups.some((group) => card.groups.includes(group))) &&
+    (isFolder ? card.file.startsWith(filters.in) : card.file === filters.in) &&
+    words.every((word) => searchText.get(card).includes(word)));
 }
 
-/** `wanted` is opened, else the first. */
-function drawFindings(wanted) {
+/** The finding that the address names is open. If it names none, the first is. */
+function drawFindings() {
   const matching = matchingCards();
-  const opened = wanted ?? matching[0];
-  showInParts("cards", matching, (card) => cardElement(card, card === opened), 25, matching.indexOf(opened));
-  for (const chip of byId("groups").children) chip.ariaPressed = chip.value === chosen.group;
-  const isNarrowed = matching.length < groups[chosen.group];
+  const opened = namesFinding(chosen.place) ? cardsById.get(chosen.place) : matching[0];
+  const nInState = matchingCards({ ...NO_FILTERS, state: chosen.state }).length;
   const nLeftOut = overview.findings.n_left_out;
-  show("findings-count", isNarrowed && `${count(matching.length)} of ${count(groups[chosen.group])} match`);
-  const leavePlace = () => drawTree(overview.read);
-  show("findings-place", chosen.place && button({ class: "chip" }, leavePlace, `in ${chosen.place} ✕`));
-  show("findings-none", !matching.length && (isNarrowed ? "No finding matches." : "No open findings."));
+  showInParts("cards", matching, (card) => cardElement(card, card === opened), 25, matching.indexOf(opened));
+  for (const chip of byId("groups").querySelectorAll(".chip")) {
+    chip.ariaPressed = groupsIn(chosen[chip.name]).includes(chip.value);
+    chip.lastChild.textContent = count(matchingCards({ [chip.name]: chip.value }).length);
+  }
+  if (byId("search").value !== chosen.words) byId("search").value = chosen.words;
+  show("findings-count", matching.length < nInState && `${count(matching.length)} of ${count(nInState)} match`);
+  show("findings-path", chosen.in && button({ class: "chip" }, () => choose({ in: "" }), `in ${chosen.in} ✕`));
+  show("findings-none", ...(matching.length ? [] : whereElse()));
   show("findings-note", nLeftOut && `The last ${count(nLeftOut)} are left out; see swarm-es findings --all.`);
 }
 
-function cardElement(card, isOpened) {
-  const [state, ...rest] = card.standing;
-  const summary = html(
-    "summary",
-    {},
-    badge(card.severity, card.is_open ? card.severity : "idle"),
-    html("b", { class: "title" }, ...prose(card.title)),
-    html(
-      "span",
-      { class: "standing" },
-      card.place && html("span", { class: "place" }, card.place),
-      html("span", { class: `verdict ${toneOf(card.state)}` }, state),
-      ...rest.map((text) => html("span", {}, text)),
-    ),
-  );
-  const node = html("details", { id: card.id, class: classes({ card: true, closed: !card.is_open }) }, summary);
-  const complete = () => node.childElementCount === 1 && node.append(cardBody(card));
-  node.addEventListener("toggle", complete);
-  node.open = isOpened;
-  if (isOpened) complete();
-  return node;
+/** For an empty list: the other states that have a match, and a way out of the filters. */
+function whereElse() {
+  const isFiltered = Object.entries(NO_FILTERS).some(([name, usual]) => chosen[name] !== usual);
+  const elsewhere = Map.groupBy(matchingCards({ state: "" }), stateListing);
+  return [
+    isFiltered ? "No finding matches." : "No open findings.",
+    ...[...elsewhere].map(([state, found]) => button({}, () => choose({ state }), `${count(found.length)} in ${state}`)),
+    isFiltered && button({}, () => choose(NO_FILTERS), "Clear the filters"),
+  ];
 }
 
-function cardBody(card) {
-  const reason = card.reason || (card.state === "unchecked" ? "No scorer has judged it." : "");
-  const notFound = html("figcaption", {}, "Quoted by the ant, and not matched to a file");
-  const facts = {
-    Evidence: card.evidence.length > 0 && card.evidence.map((text) => html("p", {}, ...prose(text))),
-    Fix: card.fix && prose(card.fix),
-    Verdict: [badge(card.state), " ", ...prose(reason)],
-    "Found by": card.witnesses.map((witness) => witnessLine(witness, card)),
-    Link: [html("a", { href: `#${card.id}` }, card.id)],
-  };
-  return html(
-    "div",
-    { class: "body" },
-    card.code && codeBlock(card.code),
-    card.quote && html("figure", {}, notFound, html("pre", {}, card.quote)),
-    card.detail && html("p", { class: "detail" }, ...prose(card.detail)),
-    html("dl", { class: "facts" }, ...definitions(facts)),
-  );
+const stateListing = (card) => (card.is_open ? "open" : card.state);
+
+/** Lifts the filters if they hide this finding. */
+function reveal(card) {
+  if (!matchingCards().includes(card)) Object.assign(chosen, NO_FILTERS, { state: stateListing(card) });
+  notePlace(card.id);
 }
 
-function codeBlock(code) {
-  const numbered = code.lines.map((text, index) =>
-    html(isQuoted(code, index) ? "mark" : "span", { "data-line": code.first_line + index }, `${text}\n`));
-  return html("pre", { class: "code", tabindex: 0 }, html("div", {}, ...numbered));
-}
-
-const witnessLine = ({ ant, earlier_run, place, title }, card) =>
-  html(
-    "p",
-    { class: classes({ witness: true, brief: !title && place === card.place }) },
-    earlier_run ? `${ant} of ${earlier_run}` : antLink(ant),
-    html("span", {}, title && " ", ...prose(title), place && place !== card.place && ` (${place})`),
-  );
-
-/** Opens the finding with this id, if there is one, and lifts the filters that hide it. */
-function revealFinding(id) {
-  const card = cards.find((card) => card.id === id);
-  if (!card) return;
-  if (!matchingCards().includes(card)) {
-    byId("search").value = "";
-    chosen.group = card.is_open ? "open" : card.state;
-    if (overview.read) drawTree(overview.read);
-  }
-  drawFindings(card);
-}
-
-function choose(change) {
-  Object.assign(chosen, change);
-  drawFindings();
+/** One state is listed at a time. Every other chip is turned on and off by itself. */
+function pressChip(facet, group) {
+  const pressed = groupsIn(chosen[facet]);
+  const toggled = facets[facet].filter((other) => pressed.includes(other) !== (other === group));
+  choose({ [facet]: facet === "state" ? group : toggled.join() });
 }
 
 function setUpFindings() {
-  const chip = ([group, size]) =>
-    button({ class: `chip ${group}`, value: group }, () => choose({ group }), group, " ", html("b", {}, count(size)));
-  show("groups", ...Object.entries(groups).map(chip));
-  byId("search").addEventListener("input", () => drawFindings());
+  const chip = (name, value) =>
+    button({ class: `chip ${value}`, name, value }, () => pressChip(name, value), value, " ", html("b", {}));
+  const chips = ([facet, groups]) =>
+    groups.length && html("div", { role: "group", "aria-label": facet }, ...groups.map((group) => chip(facet, group)));
+  show("groups", ...Object.entries(facets).map(chips));
+  byId("search").addEventListener("input", ({ target }) => choose({ words: target.value }));
   onEnter("search", () => {
-    const [first] = matchingCards();
-    if (!first) return;
-    location.hash = first.id;
-    byId(first.id).firstChild.focus();
+    const first = matchingCards()[0] ?? matchingCards({ state: "" })[0];
+    if (first) location.hash = answerAddress(first.id);
   });
-  drawFindings();
 }

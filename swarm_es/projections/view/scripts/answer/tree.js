@@ -5,14 +5,30 @@ const LEAST_FOLDER_AREA = 400;
 const LEAST_DIVIDED_AREA = 80;
 const HEADING = 16;
 
-/** `trail` runs from the root to the chosen folder or file. */
-function drawTree(...trail) {
+/** From the root to the folder or file at `path`, as far as the tree has it. */
+function trailTo(path, branch = overview.read, reached = "") {
+  const here = reached + branch.name;
+  const leadsThere = ({ name, children }) => (children ? path.startsWith(here + name) : path === here + name);
+  const next = branch.children?.find(leadsThere);
+  return [branch, ...(next ? trailTo(path, next, here) : [])];
+}
+
+function chooseInTree(trail) {
+  choose({ place: "read", in: trail.length > 1 ? trail.map((branch) => branch.name).join("") : "" });
+  if (byId("read").offsetLeft !== byId("findings").offsetLeft) return;
+  // In one column, the map and the list that it narrows are both brought into view.
+  byId("read").scrollIntoView();
+  byId("findings").firstElementChild.scrollIntoView({ block: "nearest" });
+}
+
+function drawTree() {
+  const trail = trailTo(chosen.in);
   const folders = trail.filter((branch) => branch.children);
   const [{ children }, picked] = [folders.at(-1), trail.at(-1)];
   const hadFocus = byId("read").contains(document.activeElement);
-  const pick = (branch) => () => branch.is_sum || drawTree(...folders, ...(branch === picked ? [] : [branch]));
+  const pick = (branch) => () => branch.is_sum || chooseInTree([...folders, ...(branch === picked ? [] : [branch])]);
   const crumb = (branch, depth) =>
-    button({ class: "link" }, () => drawTree(...folders.slice(0, depth + 1)), branch.name || "./");
+    button({ class: "link" }, () => chooseInTree(folders.slice(0, depth + 1)), branch.name || "./");
   const outerCell = ([branch, box]) => {
     const node = cell(branch, box, MAP, true);
     node.classList.toggle("picked", branch === picked);
@@ -25,17 +41,24 @@ function drawTree(...trail) {
   showInParts("branches", children, row, 5, children.indexOf(picked));
   const current = byId("branches").querySelector("[aria-pressed=true]") ?? byId("crumbs").lastChild;
   if (hadFocus) current.focus({ preventScroll: true });
-  choose({ place: trail.length > 1 ? trail.map((branch) => branch.name).join("") : "" });
+  if (chosen.in) byId("read").classList.add("used");
+  show("read-note", unreadNote(picked));
+}
+
+function unreadNote({ name, lines, read }) {
+  if (read === lines) return "";
+  const unread = `Unread${name && ` in ${name}`}: ${count(lines - read)} of ${plural(lines, "line")}.`;
+  return `${unread} An ant can still look at code that it was not given, and report a finding there.`;
 }
 
 /** Rounded down, so that 100% means all. */
 const shareRead = ({ read, lines }) => `${lines ? Math.floor((100 * read) / lines) : 100}%`;
 const unreadLines = ({ unread, read }) =>
-  unread && read > 0 && `not read: lines ${unread.map((range) => range.join("–")).join(", ")}`;
+  unread && read > 0 && `unread: lines ${unread.map((range) => range.join("–")).join(", ")}`;
 
 function describeBranch(branch) {
   const found = branch.n_findings && plural(branch.n_findings, "open finding");
-  const read = `${shareRead(branch)} of ${plural(branch.lines, "line")} read`;
+  const read = `${shareRead(branch)} of ${plural(branch.lines, "line")} given to an ant that answered`;
   return [branch.name, read, unreadLines(branch), found].filter(Boolean).join("\n");
 }
 

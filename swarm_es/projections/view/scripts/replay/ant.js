@@ -18,25 +18,25 @@ const drawStory = whenChanged((ant, nSteps, answer) => {
 });
 
 function promptOf(ant) {
-  if (!ant.suggested) return "Its prompt was not recorded.";
+  if (!ant.before_briefing && !ant.after_briefing) return "Its prompt was not recorded.";
   return [ant.before_briefing, replay.briefings[ant.iteration], ant.after_briefing].join("");
 }
 
 function antFacts(ant, latest, answer) {
   const found = cards.filter((card) => card.witnesses.some((told) => told.ant === ant.name && !told.earlier_run));
-  const why = html("small", {}, `(${ant.why})`);
+  const why = ant.why && html("small", {}, `(${ant.why})`);
   return {
     Given: ant.reading && [html("span", { class: "node" }, ant.reading), why],
-    Suggested: !ant.reading && ant.suggested && [...pathChips(ant.suggested), why],
-    Walked: !ant.reading && answer?.path && pathChips(answer.path),
+    Suggested: !replay.is_audit && ant.suggested && [...pathChips(ant.suggested), why],
+    Walked: !replay.is_audit && answer?.path && pathChips(answer.path),
     Summary: answer?.summary && [answer.summary, ant.standing && badge(ant.standing)],
     Findings: answer && found.length > 0 && found.map(({ id, title }) => html("a", { href: `#${id}`, title }, id)),
     Invented: answer && ant.invented?.map((cited) => badge(cited, "bad")),
-    Claimed: answer?.claim !== undefined && [score(answer.claim)],
+    Claimed: !replay.is_audit && answer?.claim !== undefined && [score(answer.claim)],
     Scored: latest.score !== undefined && [
       html("b", { id: "ant-score" }, score(latest.score)),
       latest.source === "fallback_self" ? badge("unverified") : html("small", {}, latest.source),
-      latest.flagged && badge("flagged: far from its claim", "bad"),
+      latest.misclaim && badge(`claimed ${latest.misclaim}`, MISCLAIMS[latest.misclaim].tone),
     ],
     Cost: latest.cost && [html("span", { id: "ant-cost" }, latest.cost)],
   };

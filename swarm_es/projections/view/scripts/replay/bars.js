@@ -2,6 +2,7 @@
 
 const LANES_PER_PAGE = 36;
 const OVER = ["counted", "missing", "late", "done"];
+const MISCLAIMS = { "too much": { mark: "▲ ", tone: "bad" }, "too little": { mark: "▽ ", tone: "idle" } };
 
 /** Whole iterations where they fit. */
 function paginate(ants) {
@@ -64,13 +65,14 @@ function lane(ant, axis, now, startsIteration) {
     unborn: !latest,
     divided: startsIteration,
   };
-  const isTrouble = latest && (latest.flagged || toneOf(latest.status) === "bad");
+  const misclaim = MISCLAIMS[latest?.misclaim];
+  const isTrouble = (misclaim?.tone ?? toneOf(latest?.status)) === "bad";
   return html(
     "button",
     { class: classes(flags), "data-ant": ant.name, tabindex: ant === now.ant ? 0 : -1 },
     html("span", { class: "name" }, ant.name),
     html("span", { class: "span" }, ...pieces, piece(axis.now, axis.now, "cursor")),
-    html("span", { class: classes({ verdict: true, trouble: isTrouble }) }, latest?.flagged && "▲ ", verdict),
+    html("span", { class: classes({ verdict: true, trouble: isTrouble }) }, misclaim?.mark, verdict),
   );
 }
 

@@ -2,7 +2,7 @@
 
 const MAX_DOTS = 600;
 const MARGIN = { top: 10, right: 14, bottom: 22 };
-const scoredIterations = iterations.slice(1);
+const scoredIterations = iterations.filter(({ best }) => best);
 const nScores = scoredIterations.reduce((sum, { scores }) => sum + scores.length, 0);
 
 function drawCurves({ closed, outcome }) {

@@ -2,9 +2,11 @@
 
 const RING_RADIUS = 168;
 const MAX_LEVEL_LABELS = 12;
+/** A picture that shrinks by more than this has labels under 9 px. */
+const LEAST_SCALE = 0.72;
 
 function drawGraph(now) {
-  drawRing(now.outcome, now.closed, now.answer?.path);
+  drawRing(now.outcome, now.closed, now.answer?.path, byId("graph").clientWidth);
   drawShownPath(now.outcome.graph, now.ant, now.answer?.path);
 }
 
@@ -15,8 +17,10 @@ const drawShownPath = whenChanged(({ seats }, ant, path = []) => {
   show("shown-path", path.length && html("b", {}, ant.name), ...pathChips(path), note);
 });
 
-const drawRing = whenChanged(({ graph, best }, closed, shownPath) => {
-  const { seats, edges } = graph;
+const drawRing = whenChanged(({ graph, best }, closed, shownPath, width) => {
+  const { edges } = graph;
+  const isNumbered = width < LEAST_SCALE * viewBoxOf(graph.seats)[2];
+  const seats = graph.seats.map((seat, place) => (seat && isNumbered ? seat.with(2, String(place + 1)) : seat));
   const strongest = Math.max(...edges.map((edge) => edge[2]), graph.default);
   const heaviest = Math.max(...seats.map((seat) => seat?.[1] ?? 0));
   const chords = edges.toSorted((a, b) => a[2] - b[2]).map(([a, b, tau]) => {
@@ -27,7 +31,7 @@ const drawRing = whenChanged(({ graph, best }, closed, shownPath) => {
     return svg("path", { class: "edge", d: chord(a, b, seats.length).d, ...look }, title);
   });
   const isBest = JSON.stringify(shownPath) === JSON.stringify(best?.path);
-  byId("graph").setAttribute("viewBox", viewBoxOf(seats));
+  byId("graph").setAttribute("viewBox", viewBoxOf(seats).join(" "));
   show(
     "graph",
     svg("circle", { class: "ring", r: RING_RADIUS }),
@@ -36,11 +40,15 @@ const drawRing = whenChanged(({ graph, best }, closed, shownPath) => {
     ...overlay(isBest ? [] : shownPath ?? [], seats, "chosen"),
     ...seats.map((seat, place) => seat && seatedNode(seat, place, seats.length, heaviest, best?.path ?? [])),
   );
+  show("graph-key", ...(isNumbered ? graph.seats.map(keyLine) : []));
   show("graph-when", closed ? `after iteration ${count(closed)}` : "before any deposit");
   show("graph-scale", `pheromone: ${figure(graph.default)} untouched, ${figure(strongest)} at most`);
   show("best-path", ...pathChips(best?.path ?? []));
   show("graph-note", leftOutOfGraph(graph));
 });
+
+/** Where labels would be too small to read, the ring has numbers, and these lines say what they stand for. */
+const keyLine = (seat, place) => seat && html("li", { title: seat[0] }, html("small", {}, String(place + 1)), seat[2]);
 
 function leftOutOfGraph({ seats, edges, n_walked_edges }) {
   const nSeated = seats.filter(Boolean).length;
@@ -81,7 +89,8 @@ function seatedNode([name, tau, label], place, nSeats, heaviest, bestPath) {
   const [x, y] = seatPoint(place, nSeats, RING_RADIUS + 13);
   const onLeft = x < 0;
   // Many labels fit only as spokes. Those on the left are turned over, so that none is upside down.
-  const degrees = nSeats > MAX_LEVEL_LABELS ? (seatAngle(place, nSeats) * 180) / Math.PI + (onLeft ? 180 : 0) : 0;
+  const isSpoke = nSeats > MAX_LEVEL_LABELS && label.length > 2;
+  const degrees = isSpoke ? (seatAngle(place, nSeats) * 180) / Math.PI + (onLeft ? 180 : 0) : 0;
   const placing = { transform: `translate(${x} ${y}) rotate(${degrees})`, "text-anchor": onLeft ? "end" : "start" };
   return svg(
     "g",
@@ -94,8 +103,8 @@ function seatedNode([name, tau, label], place, nSeats, heaviest, bestPath) {
 
 /** The ring, and room for the longest label. */
 function viewBoxOf(seats) {
-  const room = 7 * Math.max(...seats.map((seat) => (seat ? seat[2].length : 0)));
+  const room = 7 * Math.max(2, ...seats.map((seat) => seat?.[2].length ?? 0));
   const x = RING_RADIUS + 20 + room;
   const y = RING_RADIUS + 20 + (seats.length > MAX_LEVEL_LABELS ? room * 0.85 : 10);
-  return `${-x} ${-y} ${2 * x} ${2 * y}`;
+  return [-x, -y, 2 * x, 2 * y];
 }

@@ -33,14 +33,14 @@ function momentAt(row, pinnedAnt) {
   }
   now.isPinned = Boolean(pinnedAnt);
   now.ant = pinnedAnt ?? antsByName.get(row.about) ?? antOfInterest(now);
-  // A result that was taken stands, whatever is rejected after it.
+  // A result that was taken (it has no title) stands, whatever is rejected after it.
   const answers = upTo(now.ant?.steps ?? [], seq).flatMap((step) => step.answer ?? []);
-  now.answer = answers.find((answer) => answer.path) ?? answers.at(-1);
+  now.answer = answers.find((answer) => !answer.title) ?? answers.at(-1);
   return now;
 }
 
-/** The first ant of an open iteration, else the best so far. */
+/** The first ant of an open iteration, else the best so far. An audit has no best, and stays with its last iteration. */
 function antOfInterest(now) {
-  if (now.iteration > now.closed) return replay.ants[countUpTo(replay.ants, now.closed, (ant) => ant.iteration)];
-  return antsByName.get(now.outcome.best?.ant) ?? replay.ants[0];
+  const first = replay.ants[countUpTo(replay.ants, now.iteration - 1, (ant) => ant.iteration)];
+  return now.iteration > now.closed ? first : antsByName.get(now.outcome.best?.ant) ?? first;
 }

@@ -1,6 +1,7 @@
 // Where the user is in the replay, and the keys and clicks that move them.
 
-const PANELS = [drawSlider, drawLifecycle, drawGraph, drawBars, drawAnt, drawAudit, drawCurves, drawLog];
+const PANELS = [drawSlider, drawLifecycle, drawBars, drawAnt, drawAudit, drawLog];
+if (!replay.is_audit) PANELS.push(drawGraph, drawCurves);
 const outcomeRows = iterations.map(({ seq }) => rowOf(seq));
 let moment = null;
 let hasMoved = false;
@@ -30,12 +31,22 @@ function pin(ant) {
 function noteAddress() {
   const { hash } = byId("replay-tab");
   if (hasMoved && hash !== location.hash) history.pushState(null, "", hash);
+  if (hasMoved) showMissing();
   hasMoved = false;
 }
 
 function openReplay(seq, antName, isNewPage) {
   goTo(rowOf(seq), antsByName.get(antName));
-  if (isNewPage && moment.isPinned) byId("ant").scrollIntoView({ block: "nearest" });
+  showMissing(antName && !moment.isPinned ? `ant ${antName}` : seq > replay.head && `event ${seq}`);
+  if (byId("notice").textContent) scrollTo(0, 0);
+  else if (isNewPage && moment.isPinned) byId("ant").scrollIntoView({ block: "nearest" });
+}
+
+/** On a phone the controls are fixed, so the page can scroll to what the trouble is about and leave them be. */
+function visitTrouble(row) {
+  visit(row);
+  if (!row || getComputedStyle(byId("next-trouble").parentNode).position !== "fixed") return;
+  byId(row.about === moment.ant?.name ? "ant" : "timeline").scrollIntoView();
 }
 
 const rowAfter = (stops) => stops.find((row) => row.index > moment.row.index);
@@ -49,8 +60,8 @@ const REPLAY_KEYS = {
   "Shift+ArrowRight": () => visit(rowAfter(outcomeRows) ?? rows.at(-1)),
   Home: () => visit(rows[0]),
   End: () => visit(rows.at(-1)),
-  n: () => visit(rowAfter(troubleRows) ?? troubleRows[0]),
-  p: () => visit(rowBefore(troubleRows) ?? troubleRows.at(-1)),
+  n: () => visitTrouble(rowAfter(troubleRows) ?? troubleRows[0]),
+  p: () => visitTrouble(rowBefore(troubleRows) ?? troubleRows.at(-1)),
   j: () => pin(antBeside(1)),
   k: () => pin(antBeside(-1)),
   Escape: () => pin(null),
@@ -67,6 +78,7 @@ function onClick(event) {
 }
 
 function setUpReplay() {
+  byId("replay-page").classList.toggle("of-audit", replay.is_audit);
   setUpSlider();
   setUpLog();
   byId("replay-tab").href = addressOf(replay.head);
