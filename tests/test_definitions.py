@@ -86,6 +86,8 @@ def test_definitions_are_named_and_their_layout_changes_nothing(name):
     [
         ("a.py", "x = 'a b'", "x = 'a  b'"),
         ("a.py", "if a:\n    b\n    c", "if a:\n    b\nc"),
+        ("a.py", "x = (\n a,\n)", "x = (a)"),
+        ("a.py", "x = y[\n a,\n]", "x = y[a]"),
         ("a.js", "x = a - -b", "x = a--b"),
         ("a.js", "f(a, // b\nc\n)", "f(a, // b c\n)"),
         ("a.js", "x = /a b/", "x = /ab/"),
@@ -99,6 +101,10 @@ def test_definitions_are_named_and_their_layout_changes_nothing(name):
 )
 def test_white_space_that_has_a_meaning_changes_the_digest(name, one, other):
     assert digests(name, one) != digests(name, other)
+
+
+def test_the_last_comma_of_a_wrapped_call_is_layout():
+    assert digests("a.py", "f(\n  a,\n  [\n    b,\n  ],\n)") == digests("a.py", "f(a, [b])")
 
 
 def test_a_method_keeps_its_digest_at_the_top_level():

@@ -45,6 +45,8 @@ COMMENT, _STRING = "\f", "\0"  # What stands for a line of a comment, and for a 
 _TOKEN = re.compile(r"\w+|\+\+|--|&&|\S")
 _BRACKET, _OPENER = re.compile(r"[][(){}]"), {")": "(", "]": "[", "}": "{"}
 _GOES_ON = re.compile(r"[{.?:=|&]|(?:extends|implements)\b")
+# Formatters add a last comma to a call or a list that they wrap. In a tuple or an index it has a meaning.
+_WRAPS = re.compile(r"(?:\b(?!(?:return|yield|in|if|and|or|not)\()\w+\(|(?<![\w)\]])\[|\{)$")
 _ENDED = re.compile(r"(?:[;{}]|^(?:public|protected|private) *:|^<\?php)$")
 _DIRECTIVE = re.compile(r"#(?!\[)")
 _CLOSES = re.compile(r"(?:end|rescue|ensure)\b")
@@ -74,12 +76,14 @@ class Source:
 
     def _statements(self) -> list[Statement]:
         found: list[Statement] = []
-        opened = [("", 0)]  # Each open bracket, and the depth within it.
+        opened = [("", 0, False)]  # Each open bracket, the depth within it, and whether it wraps a list.
         before, branch, blocks = "", None, self.language.blocks
         for line, code in enumerate(map(str.strip, self.code)):
             if not code:
                 continue
-            bracket, depth = opened[-1]
+            bracket, depth, wraps = opened[-1]
+            if wraps and code[0] in _OPENER and before.endswith(","):
+                self.normal[line - 1] = self.normal[line - 1].removesuffix(", ")
             is_directive = blocks == "semicolons" and _DIRECTIVE.match(code)
             if before.endswith("\\") or code[0] == _STRING:
                 goes_on = True
@@ -107,7 +111,9 @@ class Source:
                     if opened[-1][0] == _OPENER[mark]:
                         opened.pop()
                 elif mark in self.language.brackets:
-                    opened.append((mark, opened[-1][1] + (mark == "{")))
+                    opened.append((mark, opened[-1][1] + (mark == "{"), False))
+            if code[-1] == opened[-1][0] and not self.language.words and _WRAPS.search(code[-40:]):
+                opened[-1] = (*opened[-1][:2], True)
         return found
 
     def _indent(self, closed_by_end: bool) -> None:
