@@ -42,7 +42,7 @@ function setUpAnswer() {
 }
 
 function drawChosen() {
-  if (overview.read) drawTree();
+  if (overview.read) drawTree(chosen.in);
   drawFindings();
   updateLinks();
 }

@@ -78,6 +78,6 @@ function setUpFindings() {
   byId("search").addEventListener("input", ({ target }) => choose({ words: target.value }));
   onEnter("search", () => {
     const first = matchingCards()[0] ?? matchingCards({ state: "" })[0];
-    if (first) location.hash = answerAddress(first.id);
+    if (first) location.assign(answerAddress(first.id));
   });
 }

@@ -21,8 +21,8 @@ function chooseInTree(trail) {
   byId("findings").firstElementChild.scrollIntoView({ block: "nearest" });
 }
 
-function drawTree() {
-  const trail = trailTo(chosen.in);
+const drawTree = whenChanged((path) => {
+  const trail = trailTo(path);
   const folders = trail.filter((branch) => branch.children);
   const [{ children }, picked] = [folders.at(-1), trail.at(-1)];
   const hadFocus = byId("read").contains(document.activeElement);
@@ -41,9 +41,9 @@ function drawTree() {
   showInParts("branches", children, row, 5, children.indexOf(picked));
   const current = byId("branches").querySelector("[aria-pressed=true]") ?? byId("crumbs").lastChild;
   if (hadFocus) current.focus({ preventScroll: true });
-  if (chosen.in) byId("read").classList.add("used");
+  if (path) byId("read").classList.add("used");
   show("read-note", unreadNote(picked));
-}
+});
 
 function unreadNote({ name, lines, read }) {
   if (read === lines) return "";
