@@ -11,13 +11,15 @@ from swarm_es.domain.errors import (
 )
 from swarm_es.domain.events import Event
 from swarm_es.domain.findings.replies import Finding
-from swarm_es.domain.replies import Assignment, Brief, Progress, Report
+from swarm_es.domain.replies import Assignment, Attempt, Brief, Progress, Report, Status
+from swarm_es.domain.watching import Watched
 from swarm_es.domain.work.outcome import Outcome
 from swarm_es.observe.brokers import Broker
 from swarm_es.session import Session, audit, install_skill, schema, watch
 
 __all__ = [
     "Assignment",
+    "Attempt",
     "Brief",
     "Broker",
     "ChoiceNeeded",
@@ -31,8 +33,10 @@ __all__ = [
     "Report",
     "RuntimeFailure",
     "Session",
+    "Status",
     "SwarmConfig",
     "SwarmError",
+    "Watched",
     "audit",
     "install_skill",
     "schema",

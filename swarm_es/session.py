@@ -10,11 +10,13 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
 from swarm_es.commands.failures import EXPECTED, explain
+from swarm_es.commands.lifecycle.users_guards import Guard
 from swarm_es.commands.locator import locate, open_journal
 from swarm_es.disk.layout import Layout, StrPath
 from swarm_es.domain import documents
 from swarm_es.domain import replies as r
 from swarm_es.domain.events import Event
+from swarm_es.engine.diagnostics import with_warnings
 from swarm_es.engine.journal import Clock
 from swarm_es.maestro import messages
 from swarm_es.observe.brokers import Broker
@@ -45,7 +47,7 @@ def _command(method: "Callable[Concatenate[Session, P], T]") -> "Callable[Concat
             failure = explain(error, self._journal.layout)
             raise failure from (None if failure is error else error)
 
-    return explained
+    return with_warnings(explained)
 
 
 def _login_name() -> str:
@@ -69,11 +71,14 @@ class Session:
         actor: str | None = None,
         broker: Broker | None = None,
         clock: Clock | None = None,
+        guards: Mapping[str, Guard] | None = None,
     ) -> None:
         """Names a place, and touches nothing. `actor` defaults to the login name; `clock` returns aware times."""
         run_id = documents.text(run_id) if run_id else None
-        self._journal = open_journal(locate(run_dir, session, run_id), run_id, clock, broker)
-        self._default_actor = actor
+        self._default_actor, self._guards = actor, dict(guards or {})
+        self._journal = open_journal(
+            locate(run_dir, session, run_id), run_id, clock, broker, guards=self._guards
+        )
 
     def __repr__(self) -> str:
         return f"Session(session={self.folder!r})"
@@ -82,7 +87,9 @@ class Session:
         """Another process gets the locator, and opens the log for itself."""
         journal = self._journal
         place = {"session": self.folder, "run_id": journal.run_id, "actor": self._default_actor}
-        return functools.partial(Session, **place, broker=journal.broker, clock=journal.clock), ()
+        return functools.partial(
+            Session, **place, broker=journal.broker, clock=journal.clock, guards=self._guards
+        ), ()
 
     @property
     def folder(self) -> str:
@@ -387,8 +394,14 @@ class Session:
         """Needs a reason unless the swarm has converged."""
         return self._change("complete", actor, reason, confirm)
 
-    def fail(self, *, actor: str | None = None, reason: str = "", confirm: str | None = None) -> r.Transition:
-        return self._change("fail", actor, reason, confirm)
+    @_command
+    def fail(
+        self, *, actor: str | None = None, reason: str = "", confirm: str | None = None, kill: bool = False
+    ) -> r.Transition:
+        """Ends the session as failed, with a reason. With `kill`, also ends its workers and leases."""
+        from swarm_es.commands.lifecycle import transitions
+
+        return transitions.fail(self._journal, self._actor(actor), documents.text(reason), confirm, kill)
 
     def abandon(
         self, *, actor: str | None = None, reason: str = "", confirm: str | None = None

@@ -1,10 +1,13 @@
 import os
+import signal
 
 import pytest
 
 from tests.support import Clock, start
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Tests already run in parallel.
+# A shell's background job ignores SIGINT, and the commands that tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

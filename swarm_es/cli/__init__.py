@@ -122,7 +122,9 @@ def main() -> NoReturn:
         click.echo(error.format_message())
         code = 0
     except click.ClickException as error:
-        invocation.json = invocation.json or "--json" in sys.argv  # Parsing may have stopped short of it.
+        invocation.json = invocation.json or "--json" in sys.argv  # Parsing may have stopped short of these.
+        invocation.text = invocation.text or "--text" in sys.argv
+        invocation.read_environment()
         help_command = " ".join(filter(None, ["swarm-es", invocation.command, "--help"]))
         code = invocation.fail(InvalidInput("invalid_usage", error.format_message(), help_command))
     except click.Abort:

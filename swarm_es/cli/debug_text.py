@@ -87,6 +87,11 @@ def _explanation(found: Explanation) -> None:
         say("It returned", bold=True)
         for key, value in found.result.items():
             field(f"  {key}", brief(value, 600))
+    if found.traceback:
+        say()
+        say("It raised", bold=True)
+        for line in found.traceback.splitlines():
+            say(f"  {line}")
     if found.events:
         say()
     for event in found.events[-_MOST_ROWS:]:

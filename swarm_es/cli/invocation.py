@@ -1,6 +1,7 @@
 """What every command shares: the common options, printing, and confirmations."""
 
 import json
+import logging
 import os
 import re
 import sys
@@ -160,7 +161,12 @@ def _configure_diagnostics(as_json: bool) -> None:
         if as_json
         else structlog.processors.KeyValueRenderer(key_order=["timestamp", "event"])
     )
+    stamps: list[Any] = [structlog.processors.add_log_level, structlog.processors.TimeStamper("iso")]
     structlog.configure(
-        processors=[structlog.processors.add_log_level, structlog.processors.TimeStamper("iso"), renderer],
-        logger_factory=structlog.PrintLoggerFactory(sys.stderr),
+        processors=[*stamps, renderer], logger_factory=structlog.PrintLoggerFactory(sys.stderr)
     )
+    handler = (
+        logging.StreamHandler()
+    )  # For what goes through the standard library, such as the wait for a lock.
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(renderer, foreign_pre_chain=stamps))
+    logging.getLogger("swarm_es").addHandler(handler)

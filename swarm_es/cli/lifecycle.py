@@ -61,9 +61,9 @@ def resume_command(
 
 
 def _ending(name: str, description: str, example: str) -> click.Command:
-    def end(invocation: Invocation, reason: str, confirm: str | None) -> object:
+    def end(invocation: Invocation, confirm: str | None, **options: object) -> object:
         method = getattr(invocation.open(), name)
-        return invocation.confirming(lambda token: method(reason=reason, confirm=token), confirm)
+        return invocation.confirming(lambda token: method(**options, confirm=token), confirm)
 
     end.__doc__ = description
     return command(name, f"--run-dir runs/a {name} {example}".strip())(reason_option(confirm_option(end)))
@@ -72,7 +72,10 @@ def _ending(name: str, description: str, example: str) -> click.Command:
 complete_command = _ending(
     "complete", "Finish the session; before it has converged, with a reason.", '--reason "good enough"'
 )
-fail_command = _ending("fail", "End the session as failed, with a reason.", '--reason "wrong task space"')
+fail_command = _ending(
+    "fail", "End the session as failed, with a reason.", '--kill --reason "wrong task space"'
+)
+fail_command.params.insert(0, click.Option(["--kill"], is_flag=True, help="Also end its workers and leases."))
 abandon_command = _ending(
     "abandon", "Give up a stale session, with a reason and a confirmation.", '--reason "nobody owns it"'
 )

@@ -10,7 +10,7 @@ import msgspec
 from swarm_es.cli import debug_text, findings_text
 from swarm_es.cli.terminal import chain, field, say, table
 from swarm_es.domain import replies as r
-from swarm_es.domain.documents import brief, listing
+from swarm_es.domain.documents import brief, listing, shorten
 from swarm_es.domain.errors import SwarmError
 from swarm_es.domain.lifecycle.health import duration
 from swarm_es.domain.records import HealthFacts
@@ -36,6 +36,8 @@ def _status(status: r.Status) -> None:
     field("state", f"{status.state}{why}" if status.has_log else f"{status.state} (no log)")
     if status.state == "archived" and status.ended:
         field("ended", status.ended.state + (f" ({status.ended.reason})" if status.ended.reason else ""))
+    for actor, reason in status.paused_by.items():
+        field("paused by", f"{actor}: {reason}" if reason else actor)
     field("health", status.health)
     for reason in status.reasons[:3]:
         field("", reason)
@@ -148,6 +150,7 @@ def _sessions(sessions: tuple[r.Candidate, ...], *, err: bool = False) -> None:
         {
             "place": os.path.relpath(one.run_dir or one.session),
             "run": one.run_id or "?",
+            "task": shorten(one.task, 40),
             "lifecycle": f"archived ({one.ended.state})"
             if one.state == "archived" and one.ended
             else one.lifecycle,

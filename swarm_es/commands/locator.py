@@ -2,9 +2,11 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 
 from swarm_es.commands.finder import Finder
+from swarm_es.commands.lifecycle import users_guards
 from swarm_es.disk import files
 from swarm_es.disk.layout import DEFAULT_RUNS, Layout, StrPath, from_root
 from swarm_es.domain import documents
@@ -64,8 +66,9 @@ def open_journal(
     clock: Clock | None = None,
     broker: Broker | None = None,
     patience: Patience = "usual",
+    guards: Mapping[str, users_guards.Guard] | None = None,
 ) -> Journal:
-    journal = Journal(layout, run_id, clock, broker, plugin_types=[Maestro])
+    journal = Journal(layout, run_id, clock, broker, [Maestro], partial(users_guards.ask, guards or {}))
     journal.patience = patience
     return journal
 

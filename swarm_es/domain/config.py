@@ -14,6 +14,8 @@ Exponent = Annotated[float, Meta(ge=0, le=100)]
 NonNegative = Annotated[float, Meta(ge=0, le=1e9)]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Iterations = Annotated[int, Meta(ge=1, le=MAX_ITERATIONS)]
+Guarded = Literal["resume", "dispatch", "abandon", "complete", "fail", "extend", "cleanup"]
+"""The triggers that take users' guards. Nothing may keep a session from pausing."""
 
 
 class Swarm(Struct, frozen=True, kw_only=True):
@@ -114,6 +116,7 @@ class Convergence(Struct, frozen=True, kw_only=True):
 class Lifecycle(Struct, frozen=True, kw_only=True):
     stale_after_seconds: Positive = 86400.0
     lease_seconds: Positive = 1800.0
+    guards: dict[Guarded, tuple[Name, ...]] = {}
 
 
 class SwarmConfig(Struct, frozen=True, kw_only=True):

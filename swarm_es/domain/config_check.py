@@ -4,14 +4,15 @@ import difflib
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
 
-from swarm_es.domain.config import MAX_NODES, SwarmConfig, TaskSpace, as_list
+from swarm_es.domain.config import MAX_NODES, Guarded, SwarmConfig, TaskSpace, as_list
 from swarm_es.domain.documents import brief, listing
 from swarm_es.domain.errors import InvalidInput
+from swarm_es.domain.lifecycle.machine import OWN_GUARDS
 from swarm_es.domain.search.space import Space
 
 Section = TypeVar("Section", bound=Struct)
@@ -94,6 +95,8 @@ class ConfigCheck:
             self.warnings.append(f"scoring.script_path has no effect in {scoring.mode} mode")
         if space.nodes and as_list(space.exclude):
             self.warnings.append("task_space.exclude has no effect without auto_discover_from")
+        if taken := OWN_GUARDS.intersection(chain(*self.config.lifecycle.guards.values())):
+            self.fail("lifecycle.guards", f"{min(taken)} is the name of a built-in guard; choose another")
         target = self.config.convergence.target_score
         if (
             target.enabled
@@ -111,6 +114,8 @@ def _given(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _explain(key: str, value: Any, error: msgspec.ValidationError) -> str:
+    if key == "lifecycle.guards":
+        return f"must give lists of names for any of {listing(get_args(Guarded))}; found {brief(value)}"
     if key in _CHOICES and isinstance(value, str):
         return f"must be {_CHOICES[key]}, not {brief(value)}"
     return f"{error}; found {brief(value[:20] if isinstance(value, list) else value)}"

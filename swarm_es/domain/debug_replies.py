@@ -99,6 +99,8 @@ class Explanation(Reply, frozen=True, kw_only=True):
     ledger: tuple[LedgerLine, ...] = ()
     assignment: Assignment | None = None
     result: dict[str, Any] | None = None
+    traceback: str | None = None
+    """Of the last attempt at which a Python ant raised."""
     finding: Finding | None = None
     checks: tuple[RuleCheck, ...] = ()
     events: tuple[Event, ...] = ()

@@ -24,7 +24,7 @@ from swarm_es.domain.records import (
 )
 from swarm_es.domain.search.pheromone import Deposited, Stats
 
-FORMAT = 2
+FORMAT = 3
 EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -86,10 +86,13 @@ class DisputeChanged(Event, frozen=True, kw_only=True, tag="session.disputed"):
 
 
 class ConfigChanged(Event, frozen=True, kw_only=True, tag="config.changed"):
+    since: ClassVar[int] = 3  # An older version would pass users' guards by.
     keys: tuple[str, ...]
     settings: Settings
     """Without the task space, which cannot change."""
     max_iterations: int
+    guards_removed: tuple[str, ...] = ()
+    """Each as `NAME on TRIGGER`."""
 
 
 class LogRepaired(Event, frozen=True, kw_only=True, tag="log.repaired"):
@@ -165,6 +168,17 @@ class AttemptEnded(Event, frozen=True, kw_only=True, tag="attempt.ended"):
     wait_seconds: float | None = None
     scores_version: str | None = None
     """If it is not the one at the start, the scores file changed while this worker ran."""
+    traceback: str | None = None
+    """Of a Python worker that raised."""
+
+
+class WorkersKilled(Event, frozen=True, kw_only=True, tag="workers.killed"):
+    """An operator ended these attempts and leases. A result that still comes is kept."""
+
+    since: ClassVar[int] = 3
+    workers: tuple[str, ...]
+    leases: tuple[str, ...]
+    reason: str
 
 
 class ResultReceived(Event, frozen=True, kw_only=True):
@@ -244,6 +258,8 @@ class TransitionAttempted(Event, frozen=True, kw_only=True, tag="transition.atte
     evidence: HealthFacts
     iterations: int = 0
     """How many an `extend` adds."""
+    by_runner: bool = False
+    """A pause that a run made itself, which any later run may take up."""
 
 
 class ConfirmationAsked(Event, frozen=True, kw_only=True, tag="confirmation.asked"):

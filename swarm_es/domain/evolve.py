@@ -54,6 +54,8 @@ def _enter(state: State, event: e.Event, phase: Phase, reason: str) -> None:
         state.ended = Ended(state=phase, reason=reason, at=event.at) if state.is_terminal else None
     if phase != "stale_candidate":
         state.lifecycle, state.phase_reason = phase, reason
+    if state.lifecycle != "paused":
+        state.paused_by = {}
 
 
 def _started(state: State, event: e.SessionStarted) -> None:
@@ -155,6 +157,12 @@ def _attempt_ended(state: State, event: e.AttemptEnded) -> None:
         ant.lease, ant.rejected = None, False  # The process is gone, whatever its heartbeats promised.
 
 
+def _killed(state: State, event: e.WorkersKilled) -> None:
+    for name in event.leases:
+        state.ants[name].lease = None
+        billing.add_claim(state, name, 0)  # It was started, and may have cost anything.
+
+
 def _runner_started(state: State, event: e.RunnerStarted) -> None:
     state.was_given_a_scorer = event.has_scorer
 
@@ -251,6 +259,8 @@ def _transition(state: State, event: e.TransitionAttempted) -> None:
     if event.trigger == "resume" and state.lifecycle == "paused":
         for name in state.workers.keys() - state.ants.keys():  # A scorer or an analyst gets a fresh start.
             state.workers[name].failures = 0
+    if event.trigger == "pause" and not event.by_runner:
+        state.paused_by = state.paused_by | {event.actor: event.reason}
     if event.trigger == "extend":
         state.max_iterations += event.iterations
         state.extended_after, state.stop, state.requested = len(state.closed), None, {}
@@ -327,6 +337,7 @@ _FOLDS: dict[type[e.Event], tuple[Callable[[State, Any], None], bool, bool]] = {
     e.UsageReported: (billing.take_report, False, True),
     e.AttemptStarted: (_attempt_started, True, True),
     e.AttemptEnded: (_attempt_ended, False, True),
+    e.WorkersKilled: (_killed, False, True),
     e.ResultAccepted: (_accepted, True, True),
     e.ResultLate: (_late, True, True),
     e.ResultRejected: (_rejected, True, True),

@@ -1,5 +1,6 @@
 """The values that events carry. Their stored shape is part of the log format."""
 
+from collections.abc import Container
 from datetime import datetime
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ from swarm_es.domain.config import SwarmConfig
 from swarm_es.domain.search.space import Walked
 
 Phase = Literal["active", "paused", "stale_candidate", "completed", "failed", "abandoned", "archived"]
+SeenPhase = Phase | Literal["unknown"]
 Health = Literal["fresh", "idle", "stale_candidate", "unknown", "inconsistent"]
 Source = Literal["verified_llm", "verified_script", "fallback_self", "findings"]
 Trigger = Literal[
@@ -131,10 +133,10 @@ class HealthFacts(Record, frozen=True, kw_only=True):
     stale_after_seconds: float
     observed_at: datetime
 
-    def possible_workers(self) -> list[str]:
+    def possible_workers(self, but: Container[str] = ()) -> list[str]:
         """What is live, or could not be read and so might be."""
         suspects = (found for found in self.findings if found.kind == "live" or found.may_hide_workers)
-        return [f"{found.item}: {found.detail}" for found in suspects]
+        return [f"{found.item}: {found.detail}" for found in suspects if found.item not in but]
 
 
 class RuleCheck(Record, frozen=True, kw_only=True):

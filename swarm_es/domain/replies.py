@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from swarm_es.domain.config import Guarded
 from swarm_es.domain.findings.records import FindingState
 from swarm_es.domain.findings.replies import Coverage, Finding, Tally
 from swarm_es.domain.records import (
@@ -15,7 +16,9 @@ from swarm_es.domain.records import (
     Reading,
     Record,
     Rejection,
+    SeenPhase,
     Source,
+    Trigger,
     Verdict,
 )
 from swarm_es.domain.search.pheromone import Stats
@@ -27,6 +30,7 @@ from swarm_es.domain.work.workers import Standing
 class Reply(Struct, frozen=True, kw_only=True):
     status: Literal["ok"] = "ok"
     command: str
+    warnings: tuple[str, ...] = ()
 
 
 class Head(Record, frozen=True, kw_only=True):
@@ -43,7 +47,6 @@ class Started(Reply, frozen=True, kw_only=True):
     n_nodes: int
     n_edges: int
     max_ants: int
-    warnings: tuple[str, ...]
     dry_run: bool
     next: str
     left_out: dict[str, int] = field(default_factory=dict)
@@ -78,14 +81,12 @@ class Selection(Reply, frozen=True, kw_only=True):
     iteration: int
     n_assignments: int
     assignments: tuple[Assignment, ...]
-    warnings: tuple[str, ...] = ()
 
 
 class Receipt(Reply, frozen=True, kw_only=True):
     command: str = "submit"
     ant_id: str
     outcome: Literal["accepted", "late", "duplicate"]
-    warnings: tuple[str, ...]
 
 
 class Update(Reply, frozen=True, kw_only=True):
@@ -100,7 +101,6 @@ class Update(Reply, frozen=True, kw_only=True):
     stats: Stats
     rejected: tuple[Rejection, ...]
     missing: tuple[str, ...]
-    warnings: tuple[str, ...] = ()
 
 
 class Metrics(Record, frozen=True, kw_only=True):
@@ -200,7 +200,6 @@ class Report(Reply, frozen=True, kw_only=True):
     """best-solution.md, after a run."""
     ants_run: int | None = None
     """Those that this call of `run` started."""
-    warnings: tuple[str, ...] = ()
     cost: Cost = Cost()
 
 
@@ -219,7 +218,6 @@ class Step(Reply, frozen=True, kw_only=True):
     best: BestAnt | None = None
     findings: Tally | None = None
     cost: Cost = Cost()
-    warnings: tuple[str, ...] = ()
     prompt_path: str | None = None
     """In a brief reply, in place of the prompt."""
 
@@ -276,9 +274,12 @@ class Status(Reply, frozen=True, kw_only=True):
     command: str = "status"
     session: str
     run_id: str | None
+    task: str = ""
     has_log: bool
-    state: str
-    lifecycle: str
+    state: SeenPhase
+    lifecycle: SeenPhase
+    paused_by: dict[str, str] = {}
+    """The reason of each actor whose pause holds."""
     health: Health
     resumable: bool
     cleanup_eligible: bool
@@ -296,21 +297,30 @@ class Status(Reply, frozen=True, kw_only=True):
     stop_reason: str | None = None
     ended: Ended | None = None
     head: Head | None = None
-    triggers: tuple[str, ...] = ()
+    triggers: tuple[Trigger, ...] = ()
     """The transitions that this state allows, guards aside."""
     next: str
     cost: Cost = Cost()
-    warnings: tuple[str, ...] = ()
     workers: tuple[RunningWorker, ...] = ()
+
+
+class Attempt(Record, frozen=True, kw_only=True):
+    """What a user's guard is shown: who asks for which transition, why, and where the session stands."""
+
+    trigger: Guarded
+    actor: str
+    reason: str
+    status: Status
 
 
 class Candidate(Record, frozen=True, kw_only=True):
     session: str
     run_dir: str | None
     run_id: str | None
+    task: str = ""
     has_log: bool
-    state: str
-    lifecycle: str
+    state: SeenPhase
+    lifecycle: SeenPhase
     health: Health
     resumable: bool
     cleanup_eligible: bool = False

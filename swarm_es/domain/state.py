@@ -33,7 +33,7 @@ from swarm_es.domain.search.pheromone import Pheromone, Stats
 from swarm_es.domain.search.space import Space
 from swarm_es.domain.work.cost import Bill, Cost, total
 
-SHAPE = "state-5"
+SHAPE = "state-6"
 """Names this shape and its fold in snapshots. Change it with either, and old snapshots are ignored."""
 
 
@@ -146,6 +146,8 @@ class State(Struct, kw_only=True, dict=True):
     lifecycle: Phase = "active"
     """The phase, except while it is stale_candidate: then the one that it left."""
     phase_reason: str = ""
+    paused_by: dict[str, str] = {}
+    """The reason of each actor who has paused it since it was last active. A run's own pause is not here."""
     ended: Ended | None = None
     health: Health = "fresh"
     dispute: str | None = None

@@ -2,19 +2,27 @@
 
 import logging
 import sys
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from msgspec.structs import replace
 
 from swarm_es.domain import events as e
+from swarm_es.domain.replies import Reply
 
+P = ParamSpec("P")
+T = TypeVar("T")
 _STANDARD = logging.getLogger("swarm_es")
+_WARNINGS: ContextVar[list[str]] = ContextVar("warnings for the reply")
 
 
-def _logger() -> Any:
-    """None unless the application has configured structlog, or asked the `swarm_es` logger for INFO."""
+def _logger(level: int = logging.INFO) -> Any:
+    """None unless the application has configured structlog, or the `swarm_es` logger takes that level."""
     if (loaded := sys.modules.get("structlog")) and loaded.is_configured():
         return loaded.get_logger("swarm_es")
-    if _STANDARD.isEnabledFor(logging.INFO):
+    if _STANDARD.isEnabledFor(level):
         import structlog
 
         return structlog.wrap_logger(_STANDARD, processors=[structlog.processors.KeyValueRenderer()])
@@ -27,8 +35,32 @@ def info(event: str, **fields: Any) -> None:
 
 
 def warning(event: str, run_id: str, **fields: Any) -> None:
-    if log := _logger():
+    if log := _logger(logging.WARNING):
         log.warning(event, run_id=run_id, **fields)
+
+
+def projection_failed(run_id: str, seq: int, error: OSError) -> None:
+    """Once in a command: a run tries again at every turn."""
+    if not (warnings := _WARNINGS.get([])):
+        warnings.append(f"The log is written, but team-session.json is behind it: {error}.")
+        warning("projection.failed", run_id, seq=seq, error=str(error))
+
+
+def with_warnings(command: Callable[P, T]) -> Callable[P, T]:
+    """Adds to a command's reply what went wrong after a commit."""
+
+    @wraps(command)
+    def warned(*args: P.args, **kwargs: P.kwargs) -> T:
+        token = _WARNINGS.set(warnings := list[str]())
+        try:
+            reply = command(*args, **kwargs)
+        finally:
+            _WARNINGS.reset(token)
+        if warnings and isinstance(reply, Reply):
+            return replace(reply, warnings=(*reply.warnings, *warnings))
+        return reply
+
+    return warned
 
 
 def committed(run_id: str, events: Sequence[e.Event]) -> None:
@@ -55,6 +87,8 @@ def _entry(event: e.Event) -> tuple[int, dict[str, Any]]:
         case e.TransitionAttempted():
             is_routine = event.target in ("active", "completed", "archived")
             return logging.INFO if is_routine else logging.WARNING, _fields(event, "trigger target reason")
+        case e.WorkersKilled():
+            return logging.WARNING, _fields(event, "workers leases reason")
         case e.CommandRefused():
             return logging.WARNING, {"command": event.command, "reason": event.guards[0].evidence}
         case e.IterationOpened() | e.IterationClosed():

@@ -11,6 +11,7 @@ from swarm_es.disk import files
 from swarm_es.disk.layout import SESSION_FILE, Layout
 from swarm_es.domain.errors import InvalidInput, Refused, RuntimeFailure, SwarmError
 from swarm_es.domain.events import Event
+from swarm_es.domain.lifecycle.guards import Case
 from swarm_es.domain.lifecycle.health import Assessment, assess
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import Liveness
@@ -55,6 +56,7 @@ class Journal:
         clock: Clock | None,
         broker: Broker | None,
         plugin_types: Sequence[Callable[[Layout], Plugin]],
+        ask_guards: "Callable[[Journal, Case], Case]",
     ) -> None:
         self.layout, self.run_id, self.broker = layout, run_id, broker
         self.clock: Clock = clock or partial(datetime.now, UTC)
@@ -62,11 +64,13 @@ class Journal:
         self.patience: Patience = "usual"
         self.log = Log(layout)
         self.plugins = [make(layout) for make in plugin_types]
-        self._plugin_types = plugin_types
+        self._plugin_types, self._ask_guards = plugin_types, ask_guards
         self._forget_files()
 
     def twin(self) -> "Journal":
-        return Journal(self.layout, self.run_id, self.clock, self.broker, self._plugin_types)
+        return Journal(
+            self.layout, self.run_id, self.clock, self.broker, self._plugin_types, self._ask_guards
+        )
 
     @property
     def state(self) -> State:
@@ -151,7 +155,7 @@ class Journal:
             self.projector = Projector(self.log)
             if strict:
                 raise
-            diagnostics.warning("projection.failed", self.state.run_id, seq=self.log.seq, error=str(error))
+            diagnostics.projection_failed(self.state.run_id, self.log.seq, error)
             return []
 
     def outside_work(self) -> world.Outside:
@@ -160,6 +164,10 @@ class Journal:
     def assess(self, state: State, seen: Liveness) -> Assessment:
         observed = world.observe(self.layout, state, seen, self.outside_work())
         return assess(observed, seen.now, state.config.lifecycle.stale_after_seconds, state.dismissed)
+
+    def with_answers(self, case: Case) -> Case:
+        """Asks the users' guards that the config puts on this action."""
+        return self._ask_guards(self, case) if case.users_guards else case
 
     def is_of_run(self, named: str | None) -> bool:
         """A generated id may just have been replaced by a hand edit, which no writer has recorded yet."""

@@ -66,12 +66,14 @@ def take_in(tx: Transaction) -> None:
 
 
 def _granted(tx: Transaction, edit: SessionEdited) -> bool:
-    if ending := _converged_ending(tx.journal, edit, tx.assess()):
-        attempts.take_in_answers(tx)
-        tx.emit(ending)
-        return True
     trigger, reason = request_of(edit)
     try:
+        if trigger == "complete":
+            lifecycle.take_in_guards(tx)
+        if ending := _converged_ending(tx.journal, edit, tx.assess()):
+            attempts.take_in_answers(tx)
+            tx.emit(ending)
+            return True
         if trigger == "resume" and tx.state.phase == "completed":
             config_edits.take_in(tx)  # Raising max_iterations in the config is how a coordinator goes on.
         if trigger and asks_for_change(tx.state, edit):
@@ -93,7 +95,8 @@ def _grant(
 ) -> TransitionAttempted | None:
     trigger, reason = request_of(edit)
     request = Request(action=trigger or "", actor=ACTOR, place=journal.layout.session, reason=reason)
-    event = decide(trigger, Case(state=state, request=request, found=found)) if trigger else None
+    case = journal.with_answers(Case(state=state, request=request, found=found))
+    event = decide(trigger, case) if trigger else None
     return event if event and event.target else None
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from swarm_es.disk.layout import CONFIG, Layout
 from swarm_es.domain.config import Lifecycle
-from swarm_es.domain.documents import brief
+from swarm_es.domain.documents import brief, text
 from swarm_es.domain.lifecycle.health import (
     SESSION_STATUSES,
     Activity,
@@ -13,7 +13,7 @@ from swarm_es.domain.lifecycle.health import (
     is_resumable,
     with_wrong_run,
 )
-from swarm_es.domain.records import HealthSign
+from swarm_es.domain.records import HealthSign, Phase
 from swarm_es.domain.replies import Status
 from swarm_es.engine.journal import Journal
 from swarm_es.maestro.plugin import META
@@ -36,6 +36,7 @@ def status_without_log(journal: Journal) -> Status:
     return Status(
         session=layout.session,
         run_id=run_id,
+        task=text(str(document.get("task_description") or "")),
         has_log=False,
         state=observed.session_status,
         lifecycle=found.lifecycle,
@@ -82,5 +83,5 @@ def is_audited(document: dict[str, Any]) -> bool:
     return isinstance(record, dict) and record.get("audited") is True
 
 
-def _status(document: dict[str, Any]) -> str | None:
+def _status(document: dict[str, Any]) -> Phase | None:
     return SESSION_STATUSES.get(str(document.get("status")))

@@ -147,7 +147,7 @@ class Tools:
         respawn: Annotated[
             bool | list[str], Field(description="For resume: overdue ants, or these.")
         ] = False,
-        kill: Annotated[bool, Field(description="For pause: end a runner's workers.")] = False,
+        kill: Annotated[bool, Field(description="For pause and fail: end its workers.")] = False,
         dismiss: Annotated[str | None, Field(description="For reconcile: evidence to set aside.")] = None,
         run_dir: RunDir = None,
         run_id: str | None = None,
@@ -157,16 +157,16 @@ class Tools:
         if run_id and session is self._given:
             session = self._open(session=session.folder, run_id=run_id)
         arguments: dict[str, Any] = {} if action in ("pause", "extend") else {"confirm": confirm}
-        for owner, name, value, is_given in (
-            ("extend", "iterations", iterations, iterations > 1),
-            ("resume", "respawn", respawn, bool(respawn)),
-            ("pause", "kill", kill, kill),
-            ("reconcile", "dismiss", dismiss, bool(dismiss)),
+        for owners, name, value, is_given in (
+            (["extend"], "iterations", iterations, iterations > 1),
+            (["resume"], "respawn", respawn, bool(respawn)),
+            (["pause", "fail"], "kill", kill, kill),
+            (["reconcile"], "dismiss", dismiss, bool(dismiss)),
         ):
-            if action == owner:
+            if action in owners:
                 arguments[name] = value
             elif is_given:
-                message = f"{name} is for {owner}, not for {action}. Nothing was done."
+                message = f"{name} is for {' and '.join(owners)}, not for {action}. Nothing was done."
                 raise InvalidInput("invalid_usage", message, "Call lifecycle again, corrected.")
         reply: Reply = getattr(session, action)(actor=actor, reason=reason, **arguments)
         return reply

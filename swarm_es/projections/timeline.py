@@ -19,6 +19,7 @@ AUDIT_TYPES = (
     e.CommandRefused,
     e.TransitionAttempted,
     e.DismissalAttempted,
+    e.WorkersKilled,
     e.HealthObserved,
     findings.BaselineTaken,
     findings.FindingDismissed,
@@ -36,6 +37,8 @@ def ants_of(event: e.Event) -> tuple[str, ...]:
             return tuple(orders.ant_id for orders in event.orders)
         case e.AntsLeased():
             return event.ants
+        case e.WorkersKilled():
+            return (*event.workers, *event.leases)
         case e.ScoresRecorded():
             return (*event.scores, *event.failures)
         case e.IterationClosed():
@@ -118,7 +121,12 @@ def _session(event: e.Event) -> str:
         case e.DisputeChanged():
             return f"the claim to be {event.claim} is disputed" if event.claim else "the dispute is settled"
         case e.ConfigChanged():
-            return f"changed {listing(event.keys) or 'no setting'}"
+            removed = "".join(f"; removed the guard {guard}" for guard in event.guards_removed)
+            return f"changed {listing(event.keys) or 'no setting'}{removed}"
+        case e.WorkersKilled():
+            return f"killed {listing(ants_of(event), 5) or 'nothing'}" + (
+                f" ({event.reason})" if event.reason else ""
+            )
         case e.LogRepaired():
             return f"{event.damage}; {event.lines_lost} lines were set aside in {event.kept_as}"
         case e.LogUpgraded():

@@ -25,7 +25,11 @@ Call = Callable[[Any], Any]
 
 def failure(error: BaseException) -> Outcome:
     cause = hide_secrets("".join(traceback.format_exception_only(error)).strip())
-    return Outcome(error=f"it raised {cause}", trouble="limit" if isinstance(error, QuotaReached) else None)
+    return Outcome(
+        error=f"it raised {cause}",
+        trouble="limit" if isinstance(error, QuotaReached) else None,
+        traceback=hide_secrets("".join(traceback.format_exception(error))),
+    )
 
 
 def call(function: Call, work: Any) -> Outcome:
@@ -47,7 +51,8 @@ def _as_outcome(returned: Any) -> Outcome:
             raise msgspec.ValidationError("tokens, usd and wait_seconds must be finite, and not negative")
     except msgspec.ValidationError as error:
         return Outcome(answer=returned.answer, error=f"its Outcome is invalid: {error}", trouble="setup")
-    return replace(usage, answer=returned.answer, error=usage.error and hide_secrets(usage.error))
+    cause, trace = (text and hide_secrets(text) for text in (usage.error, usage.traceback))
+    return replace(usage, answer=returned.answer, error=cause, traceback=trace)
 
 
 async def _awaited(answer: Awaitable[Any]) -> Any:

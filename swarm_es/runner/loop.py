@@ -89,6 +89,7 @@ class Runner:
 
     def _take_over(self, tx: Transaction) -> None:
         state, options = tx.state, self._options
+        tx.require(refusals.unless_pause_is_ours("run", state, tx.actor))
         if options.max_usd is not None:
             tx.journal.check_run_id()
             config_edits.set_keys(tx, convergence={"budget_usd": options.max_usd})
@@ -175,9 +176,13 @@ class Runner:
         state, pool = tx.state, self._pool
         ask = self._reason_to_pause = self._reason_to_pause or ask
         if state.phase == "active":
-            lifecycle.attempt(tx, "pause", reason=ask.problem)
-        must_wait = pool.has_calls if self._was_terminated else bool(pool.names)
-        return None if must_wait else progress.pause(state, roll_call(state, tx.liveness()), ask)
+            lifecycle.attempt(tx, "pause", reason=ask.problem, by_runner=True)
+        if pool.has_calls if self._was_terminated else pool.names:
+            return None
+        pool.keep_late_answers(state)
+        if state.is_terminal:
+            return Refused("not_active", f"The session is {state.phase}: {state.phase_reason}.", advice.FORK)
+        return progress.pause(state, roll_call(state, tx.liveness()), ask)
 
     @contextlib.contextmanager
     def _catching_interrupts(self) -> Iterator[None]:

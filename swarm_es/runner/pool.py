@@ -5,20 +5,23 @@ import time
 from collections.abc import Iterable
 from concurrent.futures import CancelledError, Future, wait
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec.structs import replace
 
-from swarm_es.disk import attempt_files
+from swarm_es.disk import attempt_files, files
 from swarm_es.domain.events import AttemptEnded, AttemptStarted
 from swarm_es.domain.records import iteration_of
 from swarm_es.domain.state import State
 from swarm_es.domain.work.budget import budgets
 from swarm_es.domain.work.outcome import Outcome
 from swarm_es.domain.work.results import is_awaited
+from swarm_es.domain.work.submissions import answer_as_submission
 from swarm_es.domain.work.workers import role_of
 from swarm_es.engine import attempts
 from swarm_es.engine.transaction import Transaction
 from swarm_es.observe.attempt_output import STOPPED, too_slow
+from swarm_es.projections.render import as_json
 from swarm_es.runner import briefs, calls, processes, programs
 from swarm_es.runner.jobs import Handle, Job, Launcher
 
@@ -48,7 +51,7 @@ class Pool:
         self._to_launch: list[tuple[AttemptStarted, Job]] = []
         self._under_way: dict[str, _UnderWay] = {}
         self._recorded: list[_UnderWay] = []
-        self._given_up: list[tuple[str, Future[Outcome]]] = []
+        self._given_up: list[tuple[Job, Future[Outcome]]] = []
 
     @property
     def is_idle(self) -> bool:
@@ -119,24 +122,28 @@ class Pool:
         ending = [one.handle.outcome for one in self._under_way.values() if one.handle.times_itself]
         wait(ending, _STOPPING_SECONDS)
 
-    def finish_calls(self) -> list[tuple[Job, Outcome]]:
-        """Waits for the attempts that would be lost with this process, each up to its time limit."""
-        found = []
+    def finish_calls(self) -> None:
+        """Waits for the attempts that would be lost with this process, and leaves their results as files."""
         for one in self._under_way.values():
             future = one.handle.outcome
             if one.attempt.kind != "call" or (one.handle.is_queued() and future.cancel()):
                 continue
             if wait([future], one.job.timeout).done:
-                found.append((one.job, _outcome_of(future)))
-        return found
+                _leave_result(one.job, future)
+
+    def keep_late_answers(self, state: State) -> None:
+        """For a run that is over. A thread cannot be stopped, and what it still answers is paid for."""
+        for job, future in self._given_up:
+            if is_awaited(state, job.worker):
+                future.add_done_callback(partial(_leave_result, job))
 
     def settle(self, tx: Transaction) -> list[AttemptEnded]:
         """Records every attempt that has ended, and stops those that should."""
         for launcher in self.launchers.values():
             launcher.check()
-        for name, future in [pair for pair in self._given_up if pair[1].done()]:
-            self._given_up.remove((name, future))
-            attempts.deliver_result(tx, name, _outcome_of(future).answer)
+        for job, future in [pair for pair in self._given_up if pair[1].done()]:
+            self._given_up.remove((job, future))
+            attempts.deliver_result(tx, job.worker, _outcome_of(future).answer)
         ended = []
         for name, one in list(self._under_way.items()):
             if not (one.handle.outcome.done() or one.stop_cause) and (
@@ -157,7 +164,7 @@ class Pool:
             return outcome
         if one.stop_cause and time.monotonic() >= one.deadline:
             if role_of(one.attempt.worker) == "ant":  # It goes on regardless, so its answer is still welcome.
-                self._given_up.append((one.attempt.worker, future))
+                self._given_up.append((one.job, future))
             return one.stop_cause
         return None
 
@@ -187,6 +194,14 @@ def _stop(one: _UnderWay, stop_cause: Outcome) -> None:
     one.deadline = time.monotonic() + (_STOPPING_SECONDS if one.handle.times_itself else 0)
     if one.handle.stop:
         one.handle.stop()
+
+
+def _leave_result(job: Job, future: "Future[Outcome]") -> None:
+    """As a file, which the next command takes up."""
+    is_ant = role_of(job.worker) == "ant"
+    found = answer_as_submission(_outcome_of(future).answer, job.worker) if is_ant else None
+    if found and found.document is not None:
+        files.replace(job.work.output_path, [as_json(found.document)], durable=True)
 
 
 def _outcome_of(future: "Future[Outcome]") -> Outcome:

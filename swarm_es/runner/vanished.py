@@ -1,21 +1,14 @@
 """What a runner does when its session is taken from under it, as `git stash -u` or a rename does."""
 
-from swarm_es.disk import files
 from swarm_es.disk.layout import Layout
 from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import RuntimeFailure
-from swarm_es.domain.work.submissions import answer_as_submission
-from swarm_es.domain.work.workers import role_of
-from swarm_es.projections.render import as_json
 from swarm_es.runner.pool import Pool
 
 
 def leave(layout: Layout, pool: Pool) -> RuntimeFailure:
     """Processes go on without us. Calls cannot, so they are awaited, and their results are left as files."""
-    for job, outcome in pool.finish_calls():
-        found = answer_as_submission(outcome.answer, job.worker) if role_of(job.worker) == "ant" else None
-        if found and found.document is not None:
-            files.replace(job.work.output_path, [as_json(found.document)], durable=True)
+    pool.finish_calls()
     under_way = (
         f" These were under way, and were not stopped: {listing(pool.names, 50)}." if pool.names else ""
     )

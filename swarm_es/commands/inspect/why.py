@@ -136,6 +136,7 @@ def _ant(journal: Journal, state: State, history: History, ant_id: str) -> Expla
     received = next((event for event in events if isinstance(event, e.ResultReceived)), None)
     trail = next((trail for trail in all_trails(state) if trail.ant_id == ant_id), None)
     summary = _scoring(trail, received, events) if trail else _unscored(received, events)
+    raised = [event.traceback for event in events if isinstance(event, e.AttemptEnded) and event.traceback]
     if invented := state.ledger.not_found.get(ant_id):
         summary += f" Its evidence is unsupported: {listing(invented)} not found."
     return Explanation(
@@ -144,6 +145,7 @@ def _ant(journal: Journal, state: State, history: History, ant_id: str) -> Expla
         value=trail.score if trail else None,
         assignment=rounds.to_assignment(journal.layout, state, orders, opened.briefing),
         result=received.result.body if received else None,
+        traceback=raised[-1] if raised else None,
         events=events,
     )
 

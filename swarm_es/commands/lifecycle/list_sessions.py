@@ -123,6 +123,7 @@ def _candidate(layout: Layout, clock: Clock | None) -> Candidate | None:
     return Candidate(
         **place,
         run_id=found.run_id,
+        task=found.task,
         has_log=found.has_log,
         state=found.state,
         lifecycle=found.lifecycle,

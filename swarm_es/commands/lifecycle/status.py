@@ -26,7 +26,7 @@ def status(journal: Journal) -> Status:
     try:
         with journal.reading(any_run=True) as state:
             seen = world.liveness(journal.layout, state, journal.clock(), caller_is_runner=False)
-            return _status(journal, seen, *_with_session_file(journal, seen))
+            return describe(journal, seen, *_with_session_file(journal, seen))
     except Refused as error:
         if error.code not in ("no_log", "other_team"):
             raise
@@ -43,7 +43,7 @@ def reconcile(journal: Journal, actor: str, dismiss: str | None, reason: str, co
         assessment = lifecycle.reconcile(tx)
         tx.emit_any(note_health(tx.state, assessment, always=assessment.health == before))
         tx.commit()
-        return replace(_status(journal, tx.liveness(), tx.state, assessment), command="reconcile")
+        return replace(describe(journal, tx.liveness(), tx.state, assessment), command="reconcile")
 
 
 def _with_session_file(journal: Journal, seen: Liveness) -> tuple[State, Assessment]:
@@ -56,16 +56,18 @@ def _with_session_file(journal: Journal, seen: Liveness) -> tuple[State, Assessm
     return state, found
 
 
-def _status(journal: Journal, seen: Liveness, state: State, found: Assessment) -> Status:
+def describe(journal: Journal, seen: Liveness, state: State, found: Assessment) -> Status:
     best = state.best
     if not journal.is_of_run(journal.run_id):
         found = with_wrong_run(found, journal.run_id, state.run_id)
     return Status(
         session=journal.layout.session,
         run_id=state.run_id,
+        task=state.task or state.config.ant_prompt.objective,
         has_log=True,
         state=state.phase,
         lifecycle=found.lifecycle,
+        paused_by=dict(state.paused_by),
         health=found.health,
         resumable=is_resumable(found, state.skill),
         cleanup_eligible=found.cleanup_eligible and state.phase != "archived",

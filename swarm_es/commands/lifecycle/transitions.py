@@ -4,13 +4,16 @@ from swarm_es.disk import attempt_files
 from swarm_es.domain.config import MAX_ITERATIONS
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.lifecycle import refusals
+from swarm_es.domain.lifecycle.machine import OPEN
 from swarm_es.domain.records import Phase, Trigger, Verdict
 from swarm_es.domain.replies import Transition
 from swarm_es.domain.search.convergence import note_stop
+from swarm_es.domain.work.attempts import killing
 from swarm_es.domain.work.budget import spent_budget
-from swarm_es.engine import config_edits, lifecycle
+from swarm_es.engine import attempts, config_edits, lifecycle
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.transaction import Transaction, changing
+from swarm_es.observe.attempt_output import STOPPED
 
 
 def change(
@@ -22,18 +25,36 @@ def change(
 
 
 def pause(journal: Journal, actor: str, reason: str, kill: bool) -> Transition:
-    """With `kill`, a session that is paused already is no obstacle: its workers may still be running."""
+    """With `kill`, no state is an obstacle: a session that has ended may still have workers."""
     with changing(journal, actor, audited=True) as tx:
         before, guards = tx.state.phase, tuple[Verdict, ...]()
-        if kill and before != "active":
+        if kill and before not in OPEN:
             journal.check_run_id()
         else:
             guards = lifecycle.attempt(tx, "pause", reason=reason).guards
         if kill:
-            tx.commit()  # First, so that a runner starts no others in their place.
-            running = tx.state.running_attempts()
-            attempt_files.end(*(tx.layout.attempt_stem(one.worker, one.number) for one in running))
+            _kill(tx, reason)
         return to_reply(tx, "pause", before, guards)
+
+
+def fail(journal: Journal, actor: str, reason: str, confirm: str | None, kill: bool) -> Transition:
+    with changing(journal, actor, audited=True) as tx:
+        event = lifecycle.attempt(tx, "fail", reason=reason, confirm=confirm, kill=kill)
+        if kill:
+            _kill(tx, reason)
+        return to_reply(tx, "fail", event.source, event.guards)
+
+
+def _kill(tx: Transaction, reason: str) -> None:
+    tx.emit(killing(tx.state, reason))
+    tx.commit()  # First, so that a runner starts no others in their place.
+    running = tx.state.running_attempts()
+    attempt_files.end(*(tx.layout.attempt_stem(one.worker, one.number) for one in running))
+    if tx.state.is_terminal and not tx.liveness().runner_alive:  # No run will come to record their end.
+        attempts.take_in_answers(tx)
+        for attempt in tx.state.running_attempts():
+            attempts.end(tx, attempt, STOPPED)
+        lifecycle.record_health(tx)
 
 
 def extend(journal: Journal, iterations: int, actor: str, reason: str) -> Transition:

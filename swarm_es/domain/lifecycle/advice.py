@@ -27,7 +27,7 @@ def next_step(state: State, found: Assessment) -> Words:
         return _with_reason("complete")
     if found.has_other_runner:
         return ("log", "--follow")
-    if found.health == "stale_candidate" or state.phase == "stale_candidate":
+    if found.health == "stale_candidate" or state.phase == "stale_candidate" or state.paused_by:
         return ("resume",)
     if state.driven_by_runner:  # Its command line is not on record: it may hold a secret.
         return ("run", "--ant", "CMD")
@@ -92,6 +92,8 @@ def _way_out(case: Case, guard: str, command: Words, again: Words) -> Words:
             return ("extend", "1") if state.phase == "completed" and not found.run_is_terminal else FORK
         if state.phase == "paused":
             return ("resume",)
+    if guard in case.users_guards:  # Only its owner knows what would satisfy it.
+        return ("why", "state")
     ways = {
         "confirmed": again,
         "has_reason": _with_reason(*command),

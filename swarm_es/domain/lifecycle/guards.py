@@ -1,7 +1,8 @@
 """The guards. Each says what it saw, and fails when evidence is missing."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
+from swarm_es.domain.config import Guarded
 from swarm_es.domain.documents import digest, listing
 from swarm_es.domain.lifecycle.health import Assessment
 from swarm_es.domain.records import SKILL, Record, Verdict
@@ -20,12 +21,22 @@ class Request(Record, frozen=True, kw_only=True):
     confirm: str | None = None
     item: str = ""
     iterations: int = 0
+    kill: bool = False
+    by_runner: bool = False
 
 
 class Case(Record, frozen=True, kw_only=True):
     state: State
     request: Request
     found: Assessment
+    answers: Mapping[str, tuple[bool, str]] = {}
+    """What the users' guards said, by name. Each is asked once, so the verdict on record is the one that decided."""
+
+    @property
+    def users_guards(self) -> dict[str, Guarded]:
+        """The names that the config puts on this action."""
+        named = self.state.config.lifecycle.guards.items()
+        return {name: trigger for trigger, names in named if trigger == self.request.action for name in names}
 
     @property
     def token(self) -> str:
@@ -42,6 +53,12 @@ Guard = Callable[[Case], tuple[bool, str]]
 def consult(guards: Iterable[Guard], case: Case) -> tuple[Verdict, ...]:
     """Asks every guard, not only up to the first that fails."""
     answers = ((guard.__name__, *guard(case)) for guard in dict.fromkeys(guards))
+    return tuple(Verdict(guard=name, passed=passed, evidence=seen) for name, passed, seen in answers)
+
+
+def users_verdicts(case: Case) -> tuple[Verdict, ...]:
+    missing = (False, "the config names this guard, but it is neither installed nor given to the Session")
+    answers = ((name, *case.answers.get(name, missing)) for name in case.users_guards)
     return tuple(Verdict(guard=name, passed=passed, evidence=seen) for name, passed, seen in answers)
 
 
@@ -108,6 +125,10 @@ def no_other_runner(case: Case) -> tuple[bool, str]:
 
 
 def no_live_worker(case: Case) -> tuple[bool, str]:
+    """A kill ends our own workers and leases. It cannot end another tool's."""
+    if case.request.kill:
+        suspects = case.found.evidence.possible_workers(but={"runner", *case.state.ants, *case.state.workers})
+        return not suspects, listing(suspects, 3) or "nothing is live but what the kill ends"
     suspects = case.found.evidence.possible_workers()
     return not suspects, listing(suspects, 3) or "nothing is live"
 

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from swarm_es.domain.records import SKILL, TERMINAL, Health, HealthFacts, HealthSign, Phase, Record
+from swarm_es.domain.records import SKILL, TERMINAL, Health, HealthFacts, HealthSign, Phase, Record, SeenPhase
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import Liveness, is_alive, standing
 
-RUN_LIFECYCLES = {
+RUN_LIFECYCLES: dict[str, Phase] = {
     **dict.fromkeys(("created", "pending", "running"), "active"),
     **dict.fromkeys(("blocked", "paused"), "paused"),
     **dict.fromkeys(("completed", "sealed"), "completed"),
@@ -36,7 +36,7 @@ class Activity(Record, frozen=True, kw_only=True):
 
 
 class Observation(Record, frozen=True, kw_only=True):
-    session_status: str
+    session_status: SeenPhase
     run_status: str | None = None
     other_statuses: tuple[tuple[str, str], ...] = ()
     """What other files say of a session without a log, by file."""
@@ -48,7 +48,7 @@ class Observation(Record, frozen=True, kw_only=True):
 
 
 class Assessment(Record, frozen=True, kw_only=True):
-    lifecycle: str
+    lifecycle: SeenPhase
     health: Health
     reasons: tuple[str, ...]
     evidence: HealthFacts

@@ -1,6 +1,6 @@
 """The lifecycle: one table, held and run by one `transitions` machine."""
 
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, cast, get_args
 
 from transitions import EventData, Machine
 
@@ -26,7 +26,7 @@ _AUDITED = (g.locator_matches, g.has_actor, g.has_reason, g.confirmed)
 _EXTENSIBLE = (g.run_not_terminal, g.evidence_known, g.evidence_consistent)
 
 TABLE = (
-    Row("pause", ("active",), "paused", ()),
+    Row("pause", OPEN, "paused", ()),
     Row("resume", OPEN, "active", (*_RESUMABLE, g.not_stale)),
     Row("resume", STALE, "active", (*_RESUMABLE, g.confirmed)),
     Row("dispatch", ("active",), "active", (*_RESUMABLE, g.not_stale)),
@@ -44,6 +44,7 @@ TABLE = (
     Row("cleanup", ("completed", "failed", "abandoned"), "archived", (g.is_idle, g.confirmed)),
 )
 DISMISSAL_GUARDS = (g.is_dismissible, *_AUDITED)
+OWN_GUARDS = frozenset({"state_allows", *(guard.__name__ for row in TABLE for guard in row.guards)})
 
 
 class _Attempt:
@@ -62,6 +63,12 @@ class _Condition(NamedTuple):
         return self.guard(model.case)[0]
 
 
+def _users_guards_pass(event: EventData) -> bool:
+    """The last condition of every transition. Which guards it stands for is in each session's config."""
+    model: Any = event.model
+    return all(verdict.passed for verdict in g.users_verdicts(model.case))
+
+
 MACHINE = Machine(
     model=None,
     states=list(get_args(Phase)),
@@ -71,7 +78,7 @@ MACHINE = Machine(
             "trigger": row.trigger,
             "source": list(row.sources),
             "dest": row.target,
-            "conditions": [_Condition(guard) for guard in (g.names_no_other_run, *row.guards)],
+            "conditions": [*map(_Condition, (g.names_no_other_run, *row.guards)), _users_guards_pass],
         }
         for row in TABLE
     ],
@@ -81,8 +88,8 @@ MACHINE = Machine(
 )
 
 
-def triggers_in(phase: Phase) -> tuple[str, ...]:
-    return tuple(MACHINE.get_triggers(phase))
+def triggers_in(phase: Phase) -> tuple[Trigger, ...]:
+    return cast("tuple[Trigger, ...]", tuple(MACHINE.get_triggers(phase)))
 
 
 def decide(trigger: Trigger, case: Case) -> TransitionAttempted:
@@ -93,17 +100,22 @@ def decide(trigger: Trigger, case: Case) -> TransitionAttempted:
     sources = ", ".join(dict.fromkeys(str(row.source) for row in rows))
     seen = f"the session is {phase}, and {trigger} needs one of: {sources}"
     # The machine stops at the first condition that fails. The record has every verdict of that row.
-    guards = [condition.func.guard for condition in attempt.tried.conditions[1:]]
+    guards = [condition.func.guard for condition in attempt.tried.conditions[1:-1]]
     guards += [] if g.names_no_other_run(case)[0] else [g.locator_matches]
     return TransitionAttempted(
         trigger=trigger,
         source=phase,
         target=attempt.state if granted else None,
         reason=case.request.reason,
-        guards=(Verdict(guard="state_allows", passed=allowed, evidence=seen), *g.consult(guards, case)),
+        guards=(
+            Verdict(guard="state_allows", passed=allowed, evidence=seen),
+            *g.consult(guards, case),
+            *g.users_verdicts(case),
+        ),
         health=case.found.health,
         evidence=case.found.evidence,
         iterations=case.request.iterations,
+        by_runner=case.request.by_runner,
     )
 
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import ChoiceNeeded, Refused
 from swarm_es.domain.events import CommandRefused
 from swarm_es.domain.lifecycle.advice import FORK, Words, next_step
@@ -42,6 +43,17 @@ def unless_verification_holds(state: State, has_scorer: bool) -> Refusal | None:
     return _refuse(
         "run", "keeps_its_scorer", seen, "scorer_needed", ("run", "--ant", "CMD", "--scorer", "CMD")
     )
+
+
+def unless_pause_is_ours(command: str, state: State, actor: str) -> Refusal | None:
+    """For a command that would resume by itself. Another actor's pause holds until an explicit `resume`."""
+    others = [
+        f"{who} ({why or 'no reason was given'})" for who, why in state.paused_by.items() if who != actor
+    ]
+    if not others:
+        return None
+    seen = f"the session was paused by {listing(others)}, and that holds until someone resumes it"
+    return _refuse(command, "pause_is_ours", seen, "paused_by_another", ("resume", "--reason", "WHY"))
 
 
 def unless_an_iteration_is_left(state: State) -> Refusal | None:

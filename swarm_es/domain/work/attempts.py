@@ -11,6 +11,7 @@ from swarm_es.domain.events import (
     AttemptStarted,
     RoleRequested,
     RunnerStarted,
+    WorkersKilled,
 )
 from swarm_es.domain.prompts.parts import retry_note
 from swarm_es.domain.records import AttemptKind, Ending, Phase
@@ -26,6 +27,7 @@ from swarm_es.domain.work.workers import (
     roll_call,
 )
 
+_MAX_TRACEBACK_CHARS = 20_000
 Respawn = bool | Sequence[str]
 """True for the overdue and the failed; or ants by name, which may still be under lease."""
 
@@ -55,7 +57,15 @@ def ending(
         session_id=outcome.session_id and documents.text(str(outcome.session_id)),
         wait_seconds=to_amount(outcome.wait_seconds),
         scores_version=scores_version,
+        traceback=outcome.traceback and documents.text(outcome.traceback[-_MAX_TRACEBACK_CHARS:]),
     )
+
+
+def killing(state: State, reason: str) -> WorkersKilled:
+    """Leases end only with the session: until then, their ants would be started a second time."""
+    leases = tuple(name for name, ant in state.ants.items() if ant.lease and state.is_terminal)
+    workers = tuple(attempt.worker for attempt in state.running_attempts())
+    return WorkersKilled(workers=workers, leases=leases, reason=reason)
 
 
 def taking_over(has_scorer: bool) -> RunnerStarted:

@@ -25,3 +25,5 @@ class Outcome(Record, frozen=True, kw_only=True):
     """The kind of error, unless it is a plain failure. `lost` means that nobody saw the attempt end."""
     wait_seconds: float | None = None
     """How long the provider asked us to wait, or until its limit resets."""
+    traceback: str | None = None
+    """Of the exception, if a Python worker raised one."""

@@ -1,6 +1,3 @@
-import os
-
-
 def store_0(disk):
     data = disk.read(0)
     disk.write(data, 0)
@@ -59,5 +56,3 @@ def store_10(disk):
 def store_11(disk):
     data = disk.read(11)
     disk.write(data, 11)
-
-
