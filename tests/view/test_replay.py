@@ -337,7 +337,7 @@ def test_the_runners_attempts_and_its_scorer_have_their_lanes(show, tmp_path):
     def flaky(assignment):
         if assignment.ant_id not in tried:
             tried.add(assignment.ant_id)
-            raise RuntimeError("out of coffee")
+            raise RuntimeError("out of coffee" if assignment.ant_id == "ANT-1-1" else "out of tea")
         return obey(assignment)
 
     session = start(tmp_path / "run", iterations=1, scoring={"mode": "llm"})
