@@ -1,17 +1,22 @@
 """The user's files: discovery, safe reading and quotes."""
 
+import json
 import os
 import shutil
 import subprocess
 
 import pytest
 
+import swarm_es
 from swarm_es import InvalidInput
-from swarm_es.source.discovery import discover
+from swarm_es.source import git as repository
+from swarm_es.source.discovery import count_causes, discover
 from swarm_es.source.imports import Imports
 from swarm_es.source.pieces import cut
 from swarm_es.source.project import Project, Unreadable
-from swarm_es.source.text import Text
+from swarm_es.source.text import MOST_SHOWN, Text, numbered_together
+from tests.findings import reader, sceptic
+from tests.support import run_cli
 
 CODE = "def save(x):\n    try:\n        put(x, 'é')\n    except Exception:\n        pass\n"
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -46,7 +51,6 @@ def test_discovery_counts_what_it_leaves_out(tmp_path):
         "build/a.py": CODE,
         "logo.png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
         "app.min.js": "x",
-        "bundle.js": "a=b(c);" * 900,
         "uv.lock": "x",
         "web/package-lock.json": "{}",
         ".env": "KEY=1",
@@ -61,10 +65,10 @@ def test_discovery_counts_what_it_leaves_out(tmp_path):
 
     assert list(found.files) == sorted(kept)
     assert found.files["a.py"].n_lines == 5
-    assert found.left_out == {
+    assert count_causes(found.left_out) == {
         "ignored": 1,
         "binary": 1,
-        "minified": 2,
+        "minified": 1,
         "lock file": 2,
         "secret": 1,
         "installed": 2,
@@ -84,15 +88,18 @@ def test_discovery_counts_what_it_leaves_out(tmp_path):
         {".gitignore": "*.log\n", "src/.gitignore": "!x.log\n/a.py\n"},
         {".gitignore": "*.log\n", "src/.gitignore": "!gen/\n"},
         {".gitignore": "\ufeffgen\r\n\\\r\n!\r\n[z-a]\r\n# a.py\r\n\\[id]\r\n"},
-        {".git/info/exclude": "a.py\n", "src/gen/.gitignore": "*\n"},
+        {"src/gen/.gitignore": "*\n"},
     ],
 )
-def test_ignore_rules_mean_what_they_mean_to_git(tmp_path, rules):
+@pytest.mark.parametrize("has_repository", [True, False])
+def test_ignore_rules_mean_what_they_mean_to_git(tmp_path, rules, has_repository):
     git(tmp_path, "init")
     folders = ["", "src/", "src/gen/", "src/[id]/"]
     files = {folder + name: "x" for folder in folders for name in ("a.py", "x.log", "keep.log")}
     project = plant(tmp_path, files | rules)
     listed = sorted(git(tmp_path, "ls-files", "--others", "--exclude-standard").split())
+    if not has_repository:
+        shutil.rmtree(tmp_path / ".git")
 
     assert list(discover(project).files) == listed
     assert all(cause_of(project, name) == "ignored" for name in files.keys() - listed)
@@ -110,7 +117,10 @@ def test_a_project_within_a_repository(tmp_path):
     assert project.commit() == git(tmp_path, "rev-parse", "HEAD").strip()
 
 
-def test_what_is_named_outright_stays(tmp_path):
+@pytest.mark.parametrize("has_repository", [pytest.param(True, marks=needs_git), False])
+def test_what_is_named_outright_stays(tmp_path, has_repository):
+    if has_repository:
+        git(tmp_path, "init")
     files = {
         ".gitignore": "gen/\n*.json\n",
         "gen/a.py": CODE,
@@ -121,8 +131,200 @@ def test_what_is_named_outright_stays(tmp_path):
 
     found = discover(plant(tmp_path, files), ["gen", "./c.json", str(tmp_path / "uv.lock")])
 
-    assert (list(found.files), found.left_out) == (["c.json", "gen/a.py", "uv.lock"], {"ignored": 1})
+    assert (list(found.files), found.left_out) == (
+        ["c.json", "gen/a.py", "uv.lock"],
+        {"gen/b.json": "ignored"},
+    )
     assert Project(str(tmp_path), found.files).read("./c.json").lines == ["{}"]
+
+
+def committed(root, files):
+    project = plant(root, files)
+    git(root, "init")
+    git(root, "add", "--force", *files)
+    git(root, "commit", "-m", "first")
+    return project
+
+
+@needs_git
+def test_what_git_tracks_is_read_and_what_it_ignores_is_named(tmp_path):
+    project = committed(tmp_path, {".gitignore": "lib/\n", "src/lib/store.py": CODE})
+    plant(
+        tmp_path, {"src/lib/built.py": CODE, "new/a.py": CODE, "mine/a.py": CODE, ".git/info/exclude": "mine"}
+    )
+    (tmp_path / "empty").mkdir()
+
+    found = discover(project)
+
+    assert list(found.files) == [".gitignore", "new/a.py", "src/lib/store.py"]
+    assert found.left_out == {"mine": "ignored", "src/lib/built.py": "ignored"}
+    assert project.read("src/lib/store.py").content == CODE
+    assert list(discover(project, ["src/lib", "mine"]).files) == [
+        "mine/a.py",
+        "src/lib/built.py",
+        "src/lib/store.py",
+    ]
+    assert repository.top(str(tmp_path / "src/lib")) == project.root
+
+
+@needs_git
+def test_submodules_are_read_and_other_worktrees_are_not(tmp_path):
+    root = tmp_path / "app"
+    committed(tmp_path / "lib", {"b.py": CODE, ".gitignore": "*.log"})
+    project = committed(root, {"a.py": CODE})
+    for name in ("full", "empty"):
+        git(root, "-c", "protocol.file.allow=always", "submodule", "add", "../lib", name)
+    git(root, "commit", "-m", "second")
+    git(root, "submodule", "deinit", "empty")
+    git(root, "worktree", "add", "trees/one")
+    plant(root, {"full/x.log": "x"})
+
+    found = discover(project)
+
+    assert list(found.files) == [".gitmodules", "a.py", "full/.gitignore", "full/b.py"]
+    assert found.left_out == {
+        "empty": "empty submodule",
+        "full/x.log": "ignored",
+        "trees/one": "another worktree",
+    }
+    assert "a.py" in discover(Project(str(root / "trees/one"))).files
+
+
+@needs_git
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell")
+def test_git_runs_nothing_that_the_tree_names(tmp_path):
+    project = committed(tmp_path, {"a.py": CODE, ".gitattributes": "*.py filter=x diff=x"})
+    for key in ("core.fsmonitor", "filter.x.clean", "diff.x.textconv", "diff.external"):
+        git(tmp_path, "config", key, "touch ran; cat")
+    git(tmp_path, "config", "filter.x.required", "true")
+    plant(tmp_path, {"a.py": CODE + "more()\n"})
+
+    assert "a.py" in discover(project).files
+    assert b"+more()" in repository.diff(project.root, "HEAD")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_files_of_secrets_are_left_out(tmp_path):
+    secrets = [
+        ".envrc",
+        "prod.env",
+        ".env.local",
+        ".aws/credentials",
+        "a/terraform.tfstate",
+        "x.tfstate.backup",
+    ]
+    others = [".env.example", "credentials", "env.py", "example.env", "prod.env.d/a.py"]
+
+    found = discover(plant(tmp_path, dict.fromkeys(secrets + others, "x")))
+
+    assert (list(found.files), found.left_out) == (others, dict.fromkeys(secrets, "secret"))
+
+
+def test_exclusions_are_lines_of_a_gitignore_at_the_root(tmp_path):
+    project = plant(tmp_path, dict.fromkeys(["src/a.py", "src/a.md", "src/keep.md", "src/gen/b.py"], "x"))
+
+    found = discover(project, ["src"], exclude=["*.md", "!keep.md", "/src/gen/"])
+
+    assert list(found.files) == ["src/a.py", "src/keep.md"]
+    assert found.left_out == {"src/a.md": "excluded", "src/gen": "excluded"}
+    with pytest.raises(InvalidInput, match="! is not a pattern"):
+        discover(project, exclude=["!"])
+
+
+@needs_git
+def test_a_second_look_sees_every_edit(tmp_path):
+    project = committed(tmp_path, {"a.py": "x = 1\n"})
+    os.utime(tmp_path / "a.py", (0, 0))
+    before = discover(project).files
+    plant(tmp_path, {"a.py": "x = 2\n", "b.py": CODE})
+    os.utime(tmp_path / "a.py", (0, 0))
+
+    after = discover(project).files
+
+    assert after["a.py"] != before["a.py"] and project.read("b.py").digest == after["b.py"].digest
+
+
+@needs_git
+def test_our_own_output_is_not_read_and_its_marks_hide_no_code(tmp_path):
+    project = plant(tmp_path, {"a.py": "x = 1  # BUG high: lost\n"})
+    run = ("--run-dir", swarm_es.audit("What is lost?", ".", ant=reader, scorer=sceptic).run_dir)
+    run_cli(*run, "view", "--output", "page.html")
+    commands = {
+        "f.sarif": ("findings", "--format", "sarif"),
+        "f.md": ("findings", "--format", "markdown"),
+        "f.json": ("findings",),
+        "f.txt": ("findings", "--text"),
+        "report.json": ("report",),
+        "status.json": ("status",),
+        "error.json": ("findings", "dismiss", "F-none", "--reason", "x"),
+    }
+    ours = {name: run_cli(*run, *words).stdout for name, words in commands.items()}
+    ours |= {"page.html": (tmp_path / "page.html").read_bytes(), ".swarm-es-triage/F-1.json": b"{}"}
+    others = {f"{name}.py": content for name, content in ours.items()}
+    others |= {
+        "edited.md": b"Ours:\n" + ours["f.md"],
+        "b.sarif": ours["f.sarif"].replace(b"swarm-es", b"lint"),
+    }
+    plant(tmp_path, ours | others)
+
+    found = discover(project)
+
+    assert found.files.keys() == {"a.py", *others}
+    assert found.left_out == dict.fromkeys([".swarm-es", *ours], "a swarm's own")
+    marked = {"page.html": ours["page.html"], "f.json": ours["f.json"], "src/b.py": CODE}
+    committed(tmp_path, marked | {"src/pyvenv.cfg": "", "src/team-session.json": "{}"})
+    assert discover(project).files.keys() >= marked.keys()
+
+
+@pytest.mark.parametrize("indent", [1, None])
+def test_a_notebooks_cells_are_read_and_its_outputs_are_not(tmp_path, indent):
+    plot = {"data": {"image/png": "iVBOR" * 9000, "text/plain": ["<Figure>\n", "drawn"]}}
+    cells = [
+        {"cell_type": "markdown", "source": ["# Title"]},
+        {"cell_type": "code", "source": [], "outputs": []},
+        {"cell_type": "code", "outputs": [plot], "source": ["x = 1\n", "\n", 'save("é")']},
+    ]
+    saved = json.dumps({"cells": cells, "nbformat": 4}, indent=indent)
+    project = plant(tmp_path, {"a.ipynb": saved, "broken.ipynb": "<<<<<<< ours\n"})
+
+    text = project.read("a.ipynb")
+
+    shown = [line.partition("| ")[2] for line in text.numbered(1, 999).split("\n")]
+    assert shown == ["# %% markdown", "# Title", "# %% code", "# %% code", "x = 1", 'save("é")']
+    line = saved[: saved.index("save(")].count("\n") + 1 if indent else 7
+    assert list(text.occurrences('save("é")')) == [(line, line)]
+    assert {name: found.n_lines for name, found in discover(project).files.items()} == {
+        "a.ipynb": line,
+        "broken.ipynb": 1,
+    }
+
+
+def test_long_lines_are_cut_so_that_no_prompt_is_huge(tmp_path):
+    project = plant(tmp_path, {"bundle.js": "a=b(c);" * 900 + "\nend()", "a.py": CODE})
+    bundle, code = map(project.read, ["bundle.js", "a.py"])
+
+    *many, ordinary = numbered_together([(bundle, 1, 1)] * 1000 + [(code, 1, 5)])
+
+    assert list(discover(project).files) == ["a.py", "bundle.js"]
+    assert bundle.numbered(1, 2) == f"1| {bundle.lines[0][:2000]} [cut]\n2| end()"
+    assert sum(map(len, many)) < MOST_SHOWN * 1.1 and ordinary == code.numbered(1, 5)
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("ファイルの保存に失敗しました", "shift_jis"),
+        ("Ошибка записи файла", "cp1251"),
+        ("保存文件失败", "gbk"),
+        ("Größe ändern", "cp1252"),
+        ("<meta charset='windows-1251'> é", "utf-8"),
+        ("+AGE- ~{ab~} \x1b$B", "utf-8"),
+    ],
+)
+def test_a_quote_is_found_in_any_encoding(tmp_path, words, encoding):
+    project = plant(tmp_path, {"a.py": ("x = f(1)\n" * 30_000 + f"fail('{words}')\n").encode(encoding)})
+
+    assert list(project.read("a.py").occurrences(words)) == [(30_001, 30_001)]
 
 
 @pytest.mark.parametrize(("path", "problem"), [("nope", "missing"), ("..", "outside the project")])

@@ -22,18 +22,18 @@ _WITHIN_A_SESSION = frozenset(folder.partition("/")[0] for folder in FOLDERS)
 
 
 class Finder:
-    """It walks neither what git ignores, nor installed packages, nor links.
+    """It walks neither what a .gitignore hides, nor installed packages, nor links.
 
     People do ignore their `runs/`, so an ignored folder and its own entries are still tried as run dirs.
     """
 
     def __init__(self, root: StrPath) -> None:
-        from swarm_es.source import git, project
+        from swarm_es.source import ignores, project
 
         if not os.path.isdir(root):
             raise InvalidInput("no_such_folder", f"{os.fspath(root)} is not a folder.", "swarm-es list")
         self.root = os.path.abspath(root)
-        self._ignores = git.Ignores(self.root)
+        self._ignores = ignores.Rules(self.root)
         self._never_searched = project.VERSION_CONTROL | {"node_modules"}
 
     def sessions(self) -> list[str]:

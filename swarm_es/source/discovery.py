@@ -5,16 +5,20 @@ import posixpath
 import re
 import time
 from collections import Counter
-from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from swarm_es.domain import documents
 from swarm_es.domain.config import MAX_NODES
 from swarm_es.domain.errors import InvalidInput
+from swarm_es.source import reports
+from swarm_es.source.ignores import Patterns, is_valid
 from swarm_es.source.project import (
     MISSING,
     OUTSIDE,
+    OWN,
     UNREADABLE,
     VERSION_CONTROL,
     Project,
@@ -24,8 +28,10 @@ from swarm_es.source.project import (
 )
 
 LINK, LOCK_FILE, MINIFIED = "link", "lock file", "minified"
+EXCLUDED, EMPTY_SUBMODULE = "excluded", "empty submodule"
 _LOCK_FILE = re.compile(r".*[.-]lock(\.json|\.ya?ml|\.hcl|file)?|npm-shrinkwrap\.json|go(\.work)?\.sum")
 _MINIFIED = re.compile(r".*\.(min\.(m?js|css)|([cm]?[jt]s|css)\.map)")
+_NOTHING = Patterns(())
 SETTLED_SECONDS = 3  # a file that is newer could change again without a new time stamp
 
 
@@ -37,8 +43,8 @@ class Fingerprint(NamedTuple):
 class Discovery(NamedTuple):
     files: dict[str, Fingerprint]
     """By name in the project, sorted."""
-    left_out: dict[str, int]
-    """Counts by cause. A folder that is left out whole counts once."""
+    left_out: dict[str, str]
+    """The cause by name, sorted. A folder that is left out whole is named once."""
 
 
 class Candidate(NamedTuple):
@@ -47,22 +53,31 @@ class Candidate(NamedTuple):
     cause: str | None = None
     """Why it is left out, if that is known without reading it."""
     is_named: bool = False
+    is_tracked: bool = False
 
 
-def discover(project: Project, paths: Sequence[str] = (".",)) -> Discovery:
-    """The text files at and below some paths, which are absolute or from the project's root."""
+def discover(project: Project, paths: Sequence[str] = (".",), exclude: Sequence[str] = ()) -> Discovery:
+    """The text files at and below some paths, which are absolute or from the project's root.
+
+    `exclude` are lines of a .gitignore at the root.
+    """
+    project.look_again()
+    if invalid := [line for line in exclude if not is_valid(line)]:
+        raise InvalidInput("invalid_pattern", f"{invalid[0]} is not a pattern.", ("audit", "--help"))
     starts = [os.path.realpath(project.path_of(given.replace("\\", "/"))) for given in paths]
     for given, start in zip(paths, starts, strict=True):
         if not project.holds(start) or not os.path.exists(start):
             problem = MISSING if project.holds(start) else f"{OUTSIDE}, which is {project.root}"
             raise InvalidInput("invalid_path", f"{given} is {problem}.", ("audit", "--help"))
-    return texts_among(each for start in starts for each in walk(project, start, project.name_of(start)))
+    walks = (walk(project, start, project.name_of(start), Patterns(exclude)) for start in starts)
+    return texts_among(chain.from_iterable(walks))
 
 
-def walk(project: Project, start: str, name: str) -> Iterator[Candidate]:
+def walk(project: Project, start: str, name: str, excluded: Patterns = _NOTHING) -> Iterator[Candidate]:
     """Each file at or below a real path, and each entry that is left out. No link is followed."""
-    if not os.path.isdir(start):
-        yield Candidate(name, start, is_named=True)
+    cause = EXCLUDED if any(excluded.verdicts(name, os.path.isdir(start))) else None
+    if cause or not os.path.isdir(start):
+        yield Candidate(name, start, cause, is_named=True)
         return
     ignores, folders = project.below(start).ignores, [(start, name)]
     while folders:
@@ -74,45 +89,54 @@ def walk(project: Project, start: str, name: str) -> Iterator[Candidate]:
             continue
         for entry in entries:
             is_folder, inner = entry.is_dir(follow_symlinks=False), posixpath.join(name, entry.name)
-            cause = judge(entry.path, is_folder, ignores)
-            if entry.is_symlink() or (is_folder and os.path.realpath(entry.path) != entry.path):
+            cause, is_tracked = judge(entry.path, is_folder, ignores), ignores.status(entry.path) == "tracked"
+            if excluded.verdict(inner, is_folder):
+                cause = cause or EXCLUDED
+            elif entry.is_symlink() or (is_folder and os.path.realpath(entry.path) != entry.path):
                 cause = cause or LINK  # the second kind is a junction on Windows
             elif documents.text(entry.name) != entry.name:
                 cause = cause or UNREADABLE  # a name that is not Unicode cannot be told to an ant
+            elif is_folder and os.access(entry.path, os.R_OK) and not os.listdir(entry.path):
+                cause = EMPTY_SUBMODULE if is_tracked else None
             if is_folder and not cause:
                 folders.append((entry.path, inner))
             else:
-                yield Candidate(inner, entry.path, cause)
+                yield Candidate(documents.text(inner), entry.path, cause, is_tracked=is_tracked)
 
 
 def texts_among(candidates: Iterable[Candidate]) -> Discovery:
     """Leaves out what only a machine would read, unless it was named. Stops one file past the limit."""
     found: dict[str, Fingerprint] = {}
     causes: dict[str, str] = {}
-    for name, path, cause, is_named in candidates:
+    for name, path, cause, is_named, is_tracked in candidates:
         try:
             if cause:
                 causes[name] = cause
             else:
-                found[name] = fingerprint(path) if is_named else _if_worth_reading(path)
+                found[name] = fingerprint(path) if is_named else _if_worth_reading(path, is_tracked)
         except Unreadable as refusal:
             causes[name] = refusal.cause
         if len(found) > MAX_NODES:
             break
-    return Discovery(dict(sorted(found.items())), count_causes(causes, found))
+    left_out = {name: cause for name, cause in sorted(causes.items()) if name not in found}
+    return Discovery(dict(sorted(found.items())), left_out)
 
 
-def count_causes(causes: dict[str, str], kept: Container[str]) -> dict[str, int]:
-    return dict(sorted(Counter(cause for name, cause in causes.items() if name not in kept).items()))
+def count_causes(left_out: Mapping[str, str]) -> dict[str, int]:
+    return dict(sorted(Counter(left_out.values()).items()))
 
 
-def _if_worth_reading(path: str) -> Fingerprint:
+def _if_worth_reading(path: str, is_tracked: bool) -> Fingerprint:
     base = os.path.basename(path)
     if _LOCK_FILE.fullmatch(base):
         raise Unreadable(path, LOCK_FILE)
-    if _MINIFIED.fullmatch(base) or (glance := _glance(path, _version(path)))[1]:
+    if _MINIFIED.fullmatch(base):
         raise Unreadable(path, MINIFIED)
-    return glance[0]
+    found, is_report = _glance(path, _version(path))
+    # Anyone can commit a file that looks like ours, and a page or JSON may be code.
+    if reports.is_decision(path) or (is_report and (not is_tracked or base.endswith(".sarif"))):
+        raise Unreadable(path, OWN)
+    return found
 
 
 def fingerprint(path: str) -> Fingerprint:
@@ -125,11 +149,11 @@ def _version(path: str) -> Hashable:
         status = os.stat(path)
     except OSError:
         return object()
-    is_settled = time.time() - status.st_mtime > SETTLED_SECONDS
+    is_settled = time.time() - max(status.st_mtime, status.st_ctime) > SETTLED_SECONDS
     return (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino) if is_settled else object()
 
 
 @lru_cache(maxsize=100_000)
 def _glance(path: str, version: Hashable) -> tuple[Fingerprint, bool]:
     text = load(path, path)
-    return Fingerprint(text.digest, text.n_lines), text.is_minified
+    return Fingerprint(text.digest, text.n_lines), reports.is_report(path, text.saved)

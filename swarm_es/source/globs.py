@@ -4,15 +4,15 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import bracex
 from wcmatch import glob
 
 from swarm_es.domain import documents
 from swarm_es.domain.config import MAX_NODES, TaskSpace, as_list
-from swarm_es.source.discovery import Candidate, Discovery, count_causes, texts_among, walk
-from swarm_es.source.git import Pattern
+from swarm_es.source.discovery import EXCLUDED, Candidate, Discovery, texts_among, walk
+from swarm_es.source.ignores import Patterns
 from swarm_es.source.project import OUTSIDE, Project, Unreadable
 
 _FLAGS = glob.GLOBSTAR | glob.BRACE | glob.NEGATE | glob.GLOBTILDE
@@ -24,13 +24,13 @@ class Globs:
         patterns = [pattern.replace("\\", "/") for pattern in as_list(space.auto_discover_from)]
         self._negated = [p for p in patterns if p.startswith("!") and not os.path.exists(project.path_of(p))]
         self._patterns = [pattern for pattern in patterns if pattern not in self._negated]
-        self._exclusions = [(given, rule) for given in as_list(space.exclude) for rule in self._rules(given)]
-        self._excluded_folders = {"": False}
-        self.unused_exclusions = dict.fromkeys(as_list(space.exclude))
+        lines = {given: list(self._lines(given)) for given in as_list(space.exclude)}
+        self._excluded = Patterns(chain.from_iterable(lines.values())) if lines else None
+        self.unused_exclusions = {given: Patterns(some) for given, some in lines.items()}
         """Those that have matched nothing so far."""
 
-    def nodes(self) -> tuple[tuple[str, ...], dict[str, int]]:
-        """Files of any kind, or folders, and the counts of what is left out. Stops one past the limit."""
+    def nodes(self) -> tuple[tuple[str, ...], dict[str, str]]:
+        """Files of any kind, or folders, and by name why others are left out. Stops one past the limit."""
         found: set[str] = set()
         causes = {}
         for each in self._candidates(open_folders=False):
@@ -40,7 +40,7 @@ class Globs:
                 found.add(each.name)
             if len(found) > MAX_NODES:
                 break
-        return tuple(sorted(found)), count_causes(causes, found)
+        return tuple(sorted(found)), {name: cause for name, cause in causes.items() if name not in found}
 
     def texts(self) -> Discovery:
         """The files that are worth reading. A folder stands for all that is below it."""
@@ -51,8 +51,7 @@ class Globs:
             for match in self._matches(pattern):
                 is_opened = open_folders and not match.cause and os.path.isdir(match.path)
                 for each in walk(self._project, match.path, match.name) if is_opened else [match]:
-                    if not self._is_excluded(each):
-                        yield each
+                    yield each._replace(cause=EXCLUDED) if self._is_excluded(each) else each
 
     def _matches(self, pattern: str) -> Iterator[Candidate]:
         """The files that it matches; if there are none, the folders, as in maestro-flow."""
@@ -79,14 +78,15 @@ class Globs:
         except Unreadable as refusal:
             return Candidate(name, path, refusal.cause)
         leads_out = self._project.holds(path) and not self._project.holds(real)
-        return Candidate(name, real, OUTSIDE if leads_out else None, is_named)
+        is_tracked = not is_named and part.ignores.status(real) == "tracked"
+        return Candidate(name, real, OUTSIDE if leads_out else None, is_named, is_tracked)
 
-    def _rules(self, given: str) -> Iterator[Pattern]:
+    def _lines(self, given: str) -> Iterator[str]:
         """An exclusion as lines of a .gitignore at the root. It may have braces, or be spelt as a path."""
         for line in bracex.expand(re.sub(r"\\(?![][!#{} ])", "/", given), keep_escapes=True):
-            yield Pattern(line.removeprefix("./"))
+            yield line.removeprefix("./")
             if os.path.isabs(line):
-                yield Pattern(f"/{self._from_root(line)}")
+                yield f"/{self._from_root(line)}"
 
     def _from_root(self, name: str) -> str:
         return posixpath.relpath(
@@ -94,15 +94,10 @@ class Globs:
         )
 
     def _is_excluded(self, each: Candidate) -> bool:
-        return bool(self._exclusions) and self._excludes(self._from_root(each.name), os.path.isdir(each.path))
-
-    def _excludes(self, name: str, is_folder: bool) -> bool:
-        folder = posixpath.dirname(name)
-        if folder not in self._excluded_folders:
-            self._excluded_folders[folder] = self._excludes(folder, True)
-        excluded = False
-        for given, rule in self._exclusions:
-            if rule.matches(name, is_folder):
-                excluded = rule.hides
-                self.unused_exclusions.pop(given, None)
-        return excluded or self._excluded_folders[folder]
+        if not self._excluded:
+            return False
+        name, is_folder = self._from_root(each.name), os.path.isdir(each.path)
+        for given, patterns in list(self.unused_exclusions.items()):
+            if set(patterns.verdicts(name, is_folder)) - {None}:
+                del self.unused_exclusions[given]
+        return any(self._excluded.verdicts(name, is_folder))

@@ -6,27 +6,26 @@ import stat
 import unicodedata
 from collections.abc import Collection
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from swarm_es.disk import files
 from swarm_es.disk.layout import LOG, SESSION_FILE, Layout, is_within
+from swarm_es.source import git
+from swarm_es.source.ignores import Ignores
 from swarm_es.source.text import Text, decode
-
-if TYPE_CHECKING:  # It loads pathspec, which reading a node does not need.
-    from swarm_es.source.git import Ignores
 
 MAX_FILE_BYTES = 16 << 20
 
-# Why a file is not read. These are also the keys of the counts that discovery gives.
+# Why a file is not read.
 MISSING, OUTSIDE, UNREADABLE = "missing", "outside the project", "unreadable"
 IGNORED, SECRET, INSTALLED, OWN = "ignored", "secret", "installed", "a swarm's own"
-BINARY, TOO_LARGE = "binary", "too large"
+BINARY, TOO_LARGE, WORKTREE = "binary", "too large", "another worktree"
 
 VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
 _NOT_PLAIN = re.compile(r"^/|\./|//|[\\:]")
 _SECRET = re.compile(
-    r"\.env(\.(?!example|sample|template|dist).*)?|\.(netrc|npmrc|pypirc|pgpass|git-credentials)"
-    r"|id_(rsa|dsa|ecdsa|ed25519)|.*\.(pem|key)",
+    r"/(\.env(rc)?([._-](?!example|sample|template|dist)[^/]*)?|[^/]*(?<!example)(?<!sample)\.env|\.dev\.vars"
+    r"|\.(netrc|npmrc|pypirc|pgpass|git-credentials|htpasswd)|\.aws/credentials|\.kube/config|\.docker/config\.json"
+    r"|id_(rsa|dsa|ecdsa|ed25519)|[^/]*\.(pem|key|tfstate(\.\d+)?(\.backup)?))\Z",
     re.IGNORECASE,
 )
 
@@ -46,13 +45,16 @@ class Project:
         self._given_root = os.path.abspath(root)
         self.root = os.path.realpath(root)
         self._named = named
+        self.look_again()
+
+    def look_again(self) -> None:
+        """Forgets what it has learnt of folders, and from git."""
+        self.ignores = Ignores(self.root, self.root)
         self._folder_causes: dict[str, str | None] = {self.root: None}
         self._real_folders: dict[str, str] = {}
 
     def commit(self) -> str | None:
-        from swarm_es.source.git import commit
-
-        return commit(self.root)
+        return git.commit(self.root)
 
     def read(self, spelling: str) -> Text:
         """The text that a name means, under its name in the project. Raises `Unreadable`."""
@@ -70,13 +72,14 @@ class Project:
                 break
         else:
             raise Unreadable(spelling, MISSING)
-        real = self._resolved(path)
+        entry = self._in_real_folder(path)
+        real = os.path.realpath(entry) if os.path.islink(entry) or os.path.isdir(entry) else entry
         # The user may name a file elsewhere, but a link never leads there.
         if not self.holds(real) and (is_inside or os.path.islink(path)):
             raise Unreadable(spelling, OUTSIDE)
-        cause = None if named else self.why_left_out(path)
-        if real != path and self.holds(real) and not self._as_named(real):
-            cause = cause or self.why_left_out(real)
+        steps = {real} if named else {entry, real}
+        unchosen = sorted(step for step in steps if self.holds(step) and not self._as_named(step))
+        cause = next(filter(None, map(self.why_left_out, unchosen)), None)
         if cause:
             raise Unreadable(spelling, cause)
         return named or self.name_of(path), real
@@ -86,9 +89,7 @@ class Project:
         name = self.name_of(path)
         return name if name in self._named and self.holds(path) else self._named_otherwise.get(path)
 
-    def _resolved(self, path: str) -> str:
-        if os.path.islink(path) or os.path.isdir(path):
-            return os.path.realpath(path)
+    def _in_real_folder(self, path: str) -> str:
         folder, name = os.path.split(path)
         if folder not in self._real_folders:
             self._real_folders[folder] = os.path.realpath(folder)
@@ -99,8 +100,7 @@ class Project:
         part = Project(folder)
         if part.root == self.root:
             return self
-        if self.holds(part.root):
-            part.ignores = self.ignores.below(part.root)
+        part.ignores = Ignores(part.root, self.root)
         return part
 
     def path_of(self, name: str) -> str:
@@ -130,12 +130,6 @@ class Project:
         return cause
 
     @cached_property
-    def ignores(self) -> "Ignores":
-        from swarm_es.source.git import Ignores
-
-        return Ignores(self.root)
-
-    @cached_property
     def _named_otherwise(self) -> dict[str, str]:
         """By path, the chosen names that are not plainly from the root. There may be a million others."""
         return {
@@ -143,17 +137,21 @@ class Project:
         }
 
 
-def judge(path: str, is_folder: bool, ignores: "Ignores") -> str | None:
+def judge(path: str, is_folder: bool, ignores: Ignores) -> str | None:
     """The cause for which one entry of a folder is left out, if any."""
     name = os.path.basename(path)
-    if is_folder and _is_a_swarms(path):
+    # Anyone can commit a mark, so none hides what git tracks.
+    heeds_marks = is_folder and ignores.status(path) in (None, "untracked")
+    if heeds_marks and _is_a_swarms(path):
         return OWN
     if name.lower() in VERSION_CONTROL or ignores.hides(path, is_folder):
         return IGNORED
-    if is_folder:
-        is_installed = name == "node_modules" or os.path.exists(os.path.join(path, "pyvenv.cfg"))
-        return INSTALLED if is_installed else None
-    return SECRET if _SECRET.fullmatch(name) else None
+    if not is_folder:
+        return SECRET if _SECRET.search(path.replace(os.sep, "/")) else None
+    if name == "node_modules" or (heeds_marks and os.path.exists(os.path.join(path, "pyvenv.cfg"))):
+        return INSTALLED
+    is_worktree = os.path.isfile(os.path.join(path, ".git")) and git.is_linked_worktree(path)
+    return WORKTREE if is_worktree else None
 
 
 def _is_a_swarms(folder: str) -> bool:

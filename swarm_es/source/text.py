@@ -3,16 +3,21 @@
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
+
+import chardet
 
 from swarm_es.domain import documents
 from swarm_es.domain.secrets import mask
 
-LONGEST_SHOWN_LINE = 2000
+LONGEST_SHOWN_LINE, _NEVER_CUT = 2000, 160
+MOST_SHOWN = 240_000  # characters of text in one prompt
 _SNIFFED = 8000  # characters, as git does
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
+_ASCII_LINE = re.compile(rb"^[\x01-\t\x0b-\x7f]*+(?:\n|\Z)", re.MULTILINE)
+_SOURCE_IN_NOTEBOOK = re.compile(r'^[ \t]*"source": \[(?:\],?$|(?:\n[ \t]*".*)+)', re.MULTILINE)
 
 
 class Text:
@@ -21,7 +26,10 @@ class Text:
     def __init__(self, name: str, content: str) -> None:
         self.name = name
         content = content.replace("\r\n", "\n") if "\n" in content else content.replace("\r", "\n")
-        self._unmasked = content if content.endswith("\n") or not content else content + "\n"
+        self.saved = content if content.endswith("\n") or not content else content + "\n"
+        """With its secrets, so never to be shown."""
+        self.is_notebook = name.endswith(".ipynb")
+        self._unmasked = _cells(self.saved) if self.is_notebook else self.saved
         self.n_lines = self._unmasked.count("\n")
 
     @cached_property
@@ -35,22 +43,11 @@ class Text:
 
     @cached_property
     def digest(self) -> str:
-        return documents.digest(self._unmasked.encode())
-
-    @property
-    def is_minified(self) -> bool:
-        """Prose that has a paragraph to a line has long lines too, but keeps its spaces."""
-        size = len(self._unmasked)
-        is_dense = self._unmasked.isascii() and self._unmasked.count(" ") < size / 12
-        return size > 1000 and size / self.n_lines > (300 if is_dense else 2000)
+        return documents.digest(self.saved.encode())
 
     def numbered(self, first_line: int, last_line: int) -> str:
         """The part of a range that exists, as `12| text` lines for a prompt."""
-        first_line = max(first_line, 1)
-        return "\n".join(
-            f"{number}| {line[:LONGEST_SHOWN_LINE]}{' [cut]' * (len(line) > LONGEST_SHOWN_LINE)}"
-            for number, line in enumerate(self.lines[first_line - 1 : max(last_line, 0)], first_line)
-        )
+        return numbered_together([(self, first_line, last_line)])[0]
 
     def occurrences(self, quote: str) -> Iterator[tuple[int, int]]:
         """The first and last line of each place that has the quote, white space aside."""
@@ -62,6 +59,42 @@ class Text:
     @cached_property
     def _squeezed(self) -> tuple[str, list[int]]:
         return _squeeze(self.content)
+
+
+def numbered_together(ranges: Sequence[tuple[Text, int, int]]) -> list[str]:
+    """The ranges of one prompt. Long lines are cut, and cut shorter if there are many."""
+    parts = [
+        [
+            (number, text.lines[number - 1])
+            for number in range(max(first, 1), min(last, text.n_lines) + 1)
+            if text.lines[number - 1] or not text.is_notebook
+        ]
+        for text, first, last in ranges
+    ]
+    lengths, width = [len(line) for part in parts for _, line in part], LONGEST_SHOWN_LINE
+    while width > _NEVER_CUT and sum(min(length, width) for length in lengths) > MOST_SHOWN:
+        width = max(width * 3 // 4, _NEVER_CUT)
+    return [
+        "\n".join(f"{number}| {line[:width]}{' [cut]' * (len(line) > width)}" for number, line in part)
+        for part in parts
+    ]
+
+
+def _cells(notebook: str) -> str:
+    """Each line of a cell stays at its line in the file, if it has one of its own. All else is blank."""
+    try:
+        cells = [
+            [f"# %% {cell['cell_type']}", *Text("", "".join(cell["source"])).saved.split("\n")[:-1]]
+            for cell in json.loads(notebook)["cells"]
+        ]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return notebook
+    between = _SOURCE_IN_NOTEBOOK.split(notebook)[:-1]
+    blanks = [part.count("\n") - bool(number) for number, part in enumerate(between)]
+    if len(blanks) != len(cells):
+        blanks = [0] * len(cells)
+    pairs = zip(blanks, cells, strict=True)
+    return documents.text("".join("\n" * blank + "\n".join(cell) + "\n" for blank, cell in pairs))
 
 
 def _squeeze(content: str) -> tuple[str, list[int]]:
@@ -80,10 +113,10 @@ def _places(quote: str, squeezed: str, ends: list[int]) -> Iterator[tuple[int, i
 
 
 def decode(data: bytes) -> str | None:
-    """None for what is binary. Text that is not Unicode is taken to be from Windows."""
-    try:
-        content = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        content = data.decode("cp1252", "replace")
+    """None for what is binary. Lines of ASCII tell nothing of an encoding, and would drown those that do."""
+    guess = chardet.detect(
+        _ASCII_LINE.sub(b"", data), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+    )
+    content = data.decode(guess["encoding"] or "utf-8", "replace")
     head = content[:_SNIFFED]
     return None if "\0" in head or len(_CONTROL.findall(head)) > len(head) / 30 + 1 else content

@@ -53,16 +53,19 @@ class ConfigFile:
         return found
 
     def _matching_nodes(self, root: str) -> tuple[str, ...]:
+        from swarm_es.source.discovery import EXCLUDED, count_causes
         from swarm_es.source.globs import Globs
         from swarm_es.source.project import Project
 
         key = "task_space.auto_discover_from"
         try:
             globs = Globs(Project(root), self.config.task_space)
-            found, self.left_out = globs.texts() if self.config.swarm.goal == "findings" else globs.nodes()
+            found, left_out = globs.texts() if self.config.swarm.goal == "findings" else globs.nodes()
         except Exception as error:  # wcmatch does not export its exceptions.
             self.check.fail(key, f"cannot be used, or `exclude` cannot: {error}")
             return ()
+        self.left_out = count_causes(left_out)
+        self.left_out.pop(EXCLUDED, None)  # The user asked for that.
         counts = ", ".join(f"{count:,} {cause}" for cause, count in self.left_out.items())
         if not found:
             self.check.fail(key, f"matches no file from {root}" + (counts and f"; left out: {counts}"))

@@ -29,7 +29,7 @@ from swarm_es.runner.audit import estimate
 from swarm_es.runner.audit.reply import Audit, conclude, stopping_budget
 from swarm_es.runner.audit.request import HELP, Request
 from swarm_es.runner.audit.series import Series, book_in, open_baseline, open_book
-from swarm_es.source.discovery import discover
+from swarm_es.source.discovery import count_causes, discover
 from swarm_es.source.project import Project
 
 MAX_DEFAULT_ANTS = 12
@@ -48,7 +48,8 @@ class _Auditor:
     def __init__(self, request: Request, run: Callable[[str], Report]) -> None:
         request.check()
         self._request, self._run, self._root = request, run, request.root()
-        self._files, self._left_out = discover(Project(self._root), request.paths_in(self._root))
+        self._files, left_out = discover(Project(self._root), request.paths_in(self._root))
+        self._left_out = count_causes(left_out)
         self._series = Series(request, self._root)
         named = open_baseline(request.baseline) if request.baseline else None
         # When the command that read on comes again, the last session has its baseline, and all that was done since.
