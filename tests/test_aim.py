@@ -255,8 +255,7 @@ def test_no_round_opens_when_every_file_is_gone(swarm):
 
 def test_unchanged_files_are_not_read_for_every_round(swarm, monkeypatch):
     plant_packages("ab")
-    for file in Path().rglob("*.py"):
-        os.utime(file, (0, 0))
+    monkeypatch.setattr("swarm_es.source.discovery.SETTLED_SECONDS", 0)
     session = swarm()
     play(session)
     reads, read = Counter(), files.read

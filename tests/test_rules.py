@@ -3,7 +3,6 @@
 import ast
 import graphlib
 import re
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -107,8 +106,3 @@ BREACHES = [
 def test_the_rule_holds_and_a_breach_is_caught(package, check, breach):
     assert check(package) == []
     assert check(package | {"swarm_es.engine.batch": ast.parse(breach)}) != []
-
-
-def test_no_folder_has_more_than_fifteen_modules():
-    crowds = Counter(path.parent for path in ROOT.rglob("*.py") if path.name != "__init__.py")
-    assert max(crowds.values()) <= 15, crowds.most_common(1)

@@ -104,5 +104,5 @@ def _private_keys(text: str) -> Iterator[Span]:
 def _looks_random(value: str) -> bool:
     """Names have long stretches of one kind of character. Code that is masked by mistake cannot be audited."""
     stretches = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", value)
-    is_unbroken = len(value) >= 32 and value.isalnum() and not value.isalpha()
-    return is_unbroken or (len(value) >= 16 and len(stretches) > len(value) / 3.5)
+    is_unbroken = value.isalnum() and not value.isalpha() and (len(value) >= 32 or value.islower())
+    return len(value) >= 16 and (is_unbroken or len(stretches) > len(value) / 3.5)

@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
-_RUN_NOTHING = {"core.fsmonitor": "", "core.hooksPath": os.devnull, "safe.bareRepository": "explicit"}
+_RUN_NOTHING = {"core.hooksPath": os.devnull, "safe.bareRepository": "explicit"}
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")  # as a hook has them
 
 
@@ -44,7 +44,7 @@ def run(folder: str, *words: str, unset: Iterable[str] = ()) -> bytes | None:
     for number, (key, value) in enumerate(settings.items(), int(env.get("GIT_CONFIG_COUNT") or 0)):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         env["GIT_CONFIG_COUNT"] = str(number + 1)
-    # An old git knows no settings from the environment, so the monitor is also turned off here.
+    # Not among the settings above, which a git older than 2.31 would not heed.
     command = ["git", "-C", folder, "-c", "core.fsmonitor=", *words]
     try:
         done = subprocess.run(command, env=env, capture_output=True, stdin=subprocess.DEVNULL)
