@@ -90,7 +90,7 @@ def test_one_bad_finding_spoils_no_other_and_only_the_title_is_needed():
         "bare": "medium",
         "odd": "medium",
     }
-    assert found["odd"].detail == "- cause:\n  - x\n  - y" and len(receipt.warnings) == 2
+    assert found["odd"].detail == "- cause:\n  - x\n  - y" and len(receipt.warnings) == 3
 
 
 def test_findings_may_come_as_json_in_a_string_and_with_loose_severities():
@@ -101,7 +101,7 @@ def test_findings_may_come_as_json_in_a_string_and_with_loose_severities():
         "Critical!": "critical",
         "very high": "high",
         "minor": "low",
-        "P1": "medium",
+        "P1": "high",
     }
 
 

@@ -81,10 +81,9 @@ def test_neither_an_ant_nor_its_helper_outlives_a_supervisor_that_is_killed(tmp_
     assert swarm.endings()[0].ending == "lost"
 
 
-def test_a_printed_result_counts_though_the_ant_stays_and_a_draft_does_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(processes, "QUIET_SECONDS", 0.2)
+def test_a_printed_result_counts_though_the_ant_stays_until_its_timeout_and_a_draft_does_not(tmp_path):
     swarm = Unruly(tmp_path, "draft answer hang")
-    report = swarm.session.run(swarm.ant, timeout=90)
+    report = swarm.session.run(swarm.ant, timeout=3)
     assert (report.ants.accepted, report.best.self_score, len(swarm.pids())) == (2, 0.5, 2)
     assert all(map(is_gone, swarm.pids()))
 

@@ -11,7 +11,7 @@ from swarm_es.agents.reading import free_text
 from swarm_es.agents.reading.events import Fields, events_in, last
 from swarm_es.agents.structured import TOO_MUCH, Structured, as_text
 from swarm_es.domain import documents
-from swarm_es.domain.work.agent_output import MAX_OUTPUT_BYTES, ends_with_answer, looks_like_result
+from swarm_es.domain.work.agent_output import MAX_OUTPUT_BYTES, find_document, looks_like_result
 from swarm_es.domain.work.outcome import Outcome
 
 _READERS: tuple[Structured, ...] = (Model(""), *(cli() for cli in CLIS.values()))
@@ -39,9 +39,9 @@ class Command(Adapter):
         return bool(reader and reader.is_stuck(events, diagnostics))
 
     def is_finished(self, stdout: bytes) -> bool:
-        printed = documents.decode(stdout)
-        reader, events = _author(printed, "")
-        return reader.has_ended(events) if reader else ends_with_answer(printed)
+        """Only a known agent has a final word. What any other program has printed may be a draft."""
+        reader, events = _author(documents.decode(stdout), "")
+        return bool(reader and reader.has_ended(events))
 
 
 def read_output(stdout: bytes, stderr: bytes, exit_code: int | None) -> Outcome:
@@ -53,7 +53,15 @@ def read_output(stdout: bytes, stderr: bytes, exit_code: int | None) -> Outcome:
     if reader:
         return reader.read_events(events, printed, diagnostics, exit_code)
     outcome = free_text.read(printed, diagnostics, exit_code)
+    if exit_code != 0 and _says_nothing(printed):
+        outcome = replace(outcome, answer=None)
     return replace(outcome, trouble="lost") if exit_code is None and not outcome.error else outcome
+
+
+def _says_nothing(printed: str) -> bool:
+    """An empty list of findings clears the code only if its program came to a good end."""
+    result = find_document(printed, looks_like_result) or {}
+    return result.get("findings") == [] and "self_score" not in result
 
 
 def _author(printed: str, diagnostics: str) -> tuple[Structured | None, list[Fields]]:

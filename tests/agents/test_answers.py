@@ -4,11 +4,14 @@ import argparse
 import inspect
 import json
 import random
+import re
+import sys
 
 import pytest
 
 from swarm_es import agents
 from swarm_es.domain.documents import NotJson
+from swarm_es.domain.findings.claims import read_claims
 from swarm_es.domain.work.agent_output import (
     MAX_OUTPUT_BYTES,
     looks_like_scores,
@@ -16,6 +19,8 @@ from swarm_es.domain.work.agent_output import (
     read_document,
 )
 from swarm_es.domain.work.submissions import answer_as_submission
+from swarm_es.runner import processes
+from tests.support import start
 
 FINAL = {"ant_id": "ANT-1-1", "path": ["b"], "self_score": 0.5, "self_confidence": 1, "evidence": ["x\\d"]}
 WHOLE = json.dumps(FINAL)
@@ -94,15 +99,80 @@ def test_an_answer_is_found_after_the_most_hostile_output_that_is_allowed(unit):
     assert submission.document == FINAL or "too many pieces" in submission.problem
 
 
-@pytest.mark.parametrize(
-    ("printed", "is_finished"),
-    [
-        (WHOLE, True),
-        (f"```json\n{WHOLE}\n```\n", True),
-        (DRAFT, False),
-        (DRAFT + WHOLE[:-1], False),
-        ("{}", False),
-    ],
-)
-def test_a_plain_command_has_finished_when_its_output_ends_with_an_answer(printed, is_finished):
-    assert agents.Command(("any",)).is_finished(printed.encode()) == is_finished
+FINDINGS = [{"title": f"fault {n}", "quote": 'x = {"a": [1]}\\d', "line": [n, 40]} for n in range(30)]
+
+
+@pytest.mark.parametrize("indent", [None, 0, 2])
+@pytest.mark.parametrize("slip", [False, True])
+def test_an_answer_that_is_cut_short_anywhere_keeps_its_whole_findings(indent, slip):
+    text = json.dumps({"findings": FINDINGS[:3], "leads": [{"file": "a"}]}, indent=indent)
+    text = text.replace("\\\\d", "\\d") if slip else text
+    ends = [found.end() for found in re.finditer(r"40\s*]\s*}", text)]
+    for length in range(1, len(text)):
+        whole = FINDINGS[: sum(end <= length for end in ends)]
+        salvaged = {"findings": whole, "incomplete": True, "ant_id": "ANT-1-1"}
+        assert submitted(DRAFT + text[:length]).document == (salvaged if whole else None), text[:length]
+
+
+def test_an_answer_that_is_begun_again_replaces_the_one_that_was_cut_short():
+    cut = json.dumps({"findings": FINDINGS})[:-2]
+    for again in ({"findings": FINDINGS[:1]}, {"summary": "one", "findings": FINDINGS[:1]}):
+        assert submitted(f"{cut}\nOnce more:\n{json.dumps(again)}").document == again | {"ant_id": "ANT-1-1"}
+
+
+def test_neither_verdicts_nor_a_file_are_salvaged():
+    cut = json.dumps({"findings": FINDINGS})[:-2]
+    with pytest.raises(NotJson, match="cut short"):
+        read_document('{"scores": {}}' + cut, looks_like_scores)
+    with pytest.raises(NotJson):
+        parse_leniently(cut.encode())
+
+
+def seeking_findings(folder):
+    return start(folder / "run", iterations=1, swarm={"goal": "findings"})
+
+
+def results(session):
+    return [event.result.body for event in session.events(types=["result.accepted"])]
+
+
+def test_29_whole_findings_of_a_cut_answer_are_kept_and_not_bought_again(tmp_path):
+    session = seeking_findings(tmp_path)
+    session.run(lambda assignment: json.dumps({"findings": FINDINGS})[:-20])
+    assert [(body["findings"], body["incomplete"]) for body in results(session)] == [
+        (FINDINGS[:29], True)
+    ] * 2
+    assert len(list(session.events(types=["attempt.started"]))) == 2
+
+
+def test_a_plain_command_that_prints_an_answer_and_works_on_in_silence_is_waited_for(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "QUIET_SECONDS", 0)
+    session, final = seeking_findings(tmp_path), json.dumps({"findings": ["at last"]})
+    draft = 'Nothing so far: {"findings": []}'
+    program = f"import time; print({draft!r}, flush=True); time.sleep(2); print({final!r})"
+    session.run([sys.executable, "-c", program])
+    assert [body["findings"] for body in results(session)] == [["at last"]] * 2
+
+
+@pytest.mark.parametrize(("exit_code", "counts"), [(0, True), (1, False), (None, False)])
+def test_no_findings_count_only_from_a_command_that_came_to_a_good_end(exit_code, counts):
+    assert bool(agents.read_output(b'{"findings": []}', b"", exit_code).answer) == counts
+    assert agents.read_output(b'{"findings": ["one"]}', b"", exit_code).answer
+
+
+def test_a_severity_is_read_as_meant_and_an_unknown_one_is_a_warning(tmp_path):
+    meant = {
+        "P0": "critical",
+        "p1": "high",
+        "Major": "high",
+        "error": "high",
+        "warning": "medium",
+        "P3": "low",
+    }
+    meant |= {"spicy": "medium", "not critical": "medium", "non-blocking nit": "low"}
+    session = seeking_findings(tmp_path)
+    assignment = session.next().assignments[0]
+    findings = [{"title": word, "severity": word} for word in meant]
+    assert {claim.title: claim.severity for claim in read_claims({"findings": findings})[0]} == meant
+    reply = session.submit({"ant_id": assignment.ant_id, "findings": findings})
+    assert 'an unknown severity was taken as medium: "spicy", "not critical"' in reply.warnings

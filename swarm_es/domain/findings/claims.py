@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import Any
 
-from swarm_es.domain.documents import brief, shorten
+from swarm_es.domain.documents import brief, listing, shorten
 from swarm_es.domain.findings.outline import as_text, flatten, unpacked
 from swarm_es.domain.findings.records import SEVERITIES, Claim, Lead, Severity
 
@@ -17,11 +17,12 @@ MAX_CONTENT = 12_000
 MAX_TITLE, MAX_NAME, MAX_QUOTE, MAX_DETAIL, MAX_FIX = 300, 1000, 2000, 4000, 2000
 
 _SEVERITY_WORDS: dict[str, Severity] = {
-    **dict.fromkeys(("critical", "blocker", "fatal"), "critical"),
-    **dict.fromkeys(("high", "major", "severe", "error"), "high"),
-    **dict.fromkeys(("medium", "moderate"), "medium"),
-    **dict.fromkeys(("low", "minor", "info", "informational", "note", "nit", "trivial"), "low"),
+    **dict.fromkeys(("critical", "crit", "blocker", "blocking", "fatal", "urgent", "p0"), "critical"),
+    **dict.fromkeys(("high", "major", "severe", "serious", "important", "error", "p1"), "high"),
+    **dict.fromkeys(("medium", "med", "moderate", "normal", "warning", "warn", "p2"), "medium"),
+    **dict.fromkeys(("low", "minor", "info", "informational", "note", "nit", "trivial", "p3", "p4"), "low"),
 }
+_SEVERITY_WORD = re.compile(r"\b(?:not|non)\W+\w+|p[0-9]\b|[a-z]+")
 _WITH_LINE = re.compile(r"(.+?)(?::|#L)([0-9]{1,9})(?:[-:]L?[0-9]+)?")
 _FIRST_NUMBER = re.compile(r"[^0-9-]{0,10}([0-9]{1,18})")
 
@@ -39,17 +40,22 @@ def _listed(body: dict[str, Any]) -> list[Any] | None:
 
 
 def read_claims(body: dict[str, Any]) -> tuple[list[Claim], list[str]]:
-    """The findings of a result, and a note for each that was left out."""
+    """The findings of a result, and notes on those that were left out or not understood."""
     if (listed := _listed(body)) is None:
         claim = _from_summary(body)
         return [claim] if claim else [], []
     claims: list[Claim] = []
     notes: list[str] = []
+    unknown: dict[str, None] = {}
     for number, item in enumerate(listed, 1):
         if claim := _to_claim({"title": item} if isinstance(item, str) else item):
             claims.append(claim)
+            if isinstance(item, dict) and item.get("severity") and not to_severity(item["severity"]):
+                unknown[brief(item["severity"])] = None
         elif len(notes) < 10:
             notes.append(f"finding {number} has no `title`, and was left out: {brief(item)}")
+    if unknown:
+        notes.append(f"an unknown severity was taken as medium: {listing(unknown, 5)}")
     if len(claims) > MAX_FINDINGS:
         notes.append(f"of {len(claims)} findings only the {MAX_FINDINGS} most severe were taken")
         claims = sorted(claims, key=lambda claim: SEVERITIES.index(claim.severity))[:MAX_FINDINGS]
@@ -130,8 +136,8 @@ def summary_of(candidate_solution: Any) -> str:
 
 
 def to_severity(value: Any) -> Severity | None:
-    """By its first known word: models also write "HIGH!" and "very low"."""
-    words = re.findall("[a-z]+", value[:100].lower()) if isinstance(value, str) else []
+    """By its first known word: models also write "HIGH!" and "very low". "Not critical" is no such word."""
+    words = _SEVERITY_WORD.findall(value[:100].lower()) if isinstance(value, str) else []
     return next(filter(None, map(_SEVERITY_WORDS.get, words)), None)
 
 

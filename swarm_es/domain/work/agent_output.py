@@ -41,6 +41,7 @@ def read_document(answer: Any, fits: Fits) -> dict[str, Any] | None:
     """The last fitting object in an answer, or None if there is none.
 
     Agents show drafts first. So if the last is beyond mending, this raises NotJson and takes no earlier one.
+    Of a result that is cut short, the whole findings are given, with `incomplete`.
     """
     return _Search(fits).within(answer, depth=3)
 
@@ -59,14 +60,6 @@ def holds_answer(text: str) -> bool:
         return read_document(text, looks_like_answer) is not None
     except NotJson:
         return True
-
-
-def ends_with_answer(text: str) -> bool:
-    """Whether nothing but a closing fence follows a whole result or scores."""
-    said = text.rstrip().removesuffix("```").rstrip()
-    found = find_document(said, looks_like_answer) if said.endswith("}") else None
-    # Without its last brace, a text that ends with the answer no longer has it.
-    return found is not None and find_document(said[:-1], looks_like_answer) is None
 
 
 def parse_leniently(data: bytes) -> Any:
@@ -88,12 +81,22 @@ class _Broken(NamedTuple):
 
     text: str | None
     fault: str
+    salvage: str | None = None
+    """If it never ends: a result made of its whole findings."""
+
+
+def _is_piece(found: list[Any], text: str, start: int) -> bool:
+    """Whether an object belongs to the last one found, which was never closed, by what it comes after."""
+    is_open = bool(found) and isinstance(found[-1], _Broken) and found[-1].text is None
+    return is_open and text[max(start - 40, 0) : start].rstrip().endswith(('":', "},", "["))
 
 
 class _Outline(NamedTuple):
     end: int | None
     is_answer: bool
     """By its keys. A sketch such as `{"findings": [...]}` is none."""
+    whole_findings: str
+    """The start of its list of findings, up to the end of the last that is whole."""
 
 
 class _TooTangled(NotJson):
@@ -119,12 +122,13 @@ class _Search:
         return next(filter(None, (self.within(item, depth - 1) for item in reversed(inner))), None)
 
     def _mended(self, broken: _Broken) -> Any:
-        if broken.text is None:
-            raise NotJson(broken.fault)
-        self._mends += 1
+        written = broken.text or broken.salvage
+        self._mends += bool(written)
         with contextlib.suppress(NotJson):
-            if self._mends <= _MAX_MENDS and len(broken.text) <= documents.MAX_BYTES:
-                return mend(broken.text)
+            if written and self._mends <= _MAX_MENDS and len(written) <= documents.MAX_BYTES:
+                mended = mend(written)
+                if broken.text or self._fits(mended):
+                    return mended
         raise NotJson(broken.fault)
 
     def _spend(self, chars: int = 0) -> None:
@@ -153,12 +157,13 @@ class _Search:
             except (ValueError, RecursionError) as error:
                 self._spend(getattr(error, "pos", len(text)))  # The error counts the lines before it.
                 broken, position = self._broken(text, start, error)
-                found += [broken] if broken else []
+                if broken and not _is_piece(found, text, start):
+                    found.append(broken)
             else:
-                is_value = text[max(start - 40, 0) : start].rstrip().endswith('":')
-                if not (is_value and found and isinstance(found[-1], _Broken) and found[-1].text is None):
+                if not _is_piece(found, text, start):
                     found.append(whole)
-        if text[position:].rstrip().endswith("\n{"):
+        rest = text[position:].rstrip()
+        if rest.endswith("\n{") and not _is_piece(found, text, position + len(rest) - 1):
             found.append(_Broken(None, _CUT_SHORT))
         return found
 
@@ -172,24 +177,31 @@ class _Search:
         if next_one and next_one.end() == at:
             is_answer = self.outline(text, start, next_one.start()).is_answer
             return (_Broken(None, fault) if is_answer else None), next_one.start()
-        end, is_answer = self.outline(text, start)
+        end, is_answer, findings = self.outline(text, start)
         if is_answer and end:
             return _Broken(text[start:end], fault), end
-        return (_Broken(None, _CUT_SHORT) if is_answer else None), max(at - 1, start + 1)
+        # A scorer's verdicts have no titles.
+        salvage = f'{{"findings": {findings}], "incomplete": true}}' if '"title"' in findings else None
+        return (_Broken(None, _CUT_SHORT, salvage) if is_answer else None), max(at - 1, start + 1)
 
     def outline(self, text: str, start: int, stop: int = MAX_OUTPUT_BYTES) -> _Outline:
         """Follows the brackets of an object that may not be valid JSON."""
         depth, position, keys, is_sketch, end = 0, start, set(), False, None
+        key, list_start, list_end = "", 0, 0
         while not end and (token := _TOKEN.search(text, position, stop)) and token[0] != '"':
             self._spend(20 * (token.end() - position))
             position = token.end()
             depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
             is_sketch = is_sketch or token[0] in ("<", "...", "…")
             if depth == 1 and token[1]:
-                keys.add(token[0].split('"')[1])
+                keys.add(key := token[0].split('"')[1])
+            elif key == "findings" and depth == 2 and token[0] == "[":
+                list_start = token.start()
+            elif key == "findings" and depth == 2 and token[0] == "}" and list_start and not is_sketch:
+                list_end = position
             end = None if depth else position
         if not end:
             self._spend(20 * (len(text) - position))
         telling = keys & {"ant_id", "self_score", "findings", "scores"} or (not end and "path" in keys)
         is_answer = bool(telling) or any(key.startswith("ANT-") for key in keys)
-        return _Outline(end, is_answer and not (is_sketch and end))
+        return _Outline(end, is_answer and not (is_sketch and end), text[list_start:list_end])

@@ -9,7 +9,13 @@ from swarm_es.domain.state import State
 from swarm_es.domain.work.cost import Cost
 from swarm_es.domain.work.results import is_ant_id
 
-_BYTES_PER_TOKEN, _PROMPT_TOKENS, _ANSWER_TOKENS = 3.3, 600, 2000
+_BYTES_PER_TOKEN = 3.3
+_INSTRUCTIONS_BYTES = 2500
+_WITH_LINE_NUMBERS = 1.15
+_ANSWER_BYTES = 15_000
+"""About 20 findings, which is what a real model reported on 1,500 lines."""
+_SCORER_READS, _SCORER_WRITES = 2.2, 0.25
+"""For each byte of an answer. It is shown each finding with its code, and gives a short verdict."""
 
 
 def from_experience(earlier: State, ants: int) -> Cost | None:
@@ -21,10 +27,13 @@ def from_experience(earlier: State, ants: int) -> Cost | None:
 
 
 def from_size(agent: Cli | Model, ants: int, bytes_per_ant: float) -> Cost:
-    """For a CLI this is a lower bound: it has a long prompt of its own, and reads around."""
-    # The scorer reads each answer with its code, and writes half as much as the ant.
-    read = round(bytes_per_ant / _BYTES_PER_TOKEN) + _PROMPT_TOKENS + 2 * _ANSWER_TOKENS
+    """Reasoning is left out. For a CLI this is a lower bound, since it has a prompt of its own."""
+    answer = min(_ANSWER_BYTES, 1000 + bytes_per_ant / 2)
+    read = 2 * _INSTRUCTIONS_BYTES + _WITH_LINE_NUMBERS * bytes_per_ant + _SCORER_READS * answer
+    written = answer + _SCORER_WRITES * answer
     model = agent.model.partition(":")[2] if isinstance(agent, Model) else agent.model
-    priced = costing([Usage(model, ants * read, ants * _ANSWER_TOKENS * 3 // 2)])
+    priced = costing(
+        [Usage(model, round(ants * read / _BYTES_PER_TOKEN), round(ants * written / _BYTES_PER_TOKEN))]
+    )
     is_cli = isinstance(agent, Cli)
     return Cost(tokens=priced.tokens, usd=priced.usd, tokens_at_least=is_cli, usd_at_least=is_cli)
