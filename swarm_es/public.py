@@ -15,7 +15,7 @@ from swarm_es.domain.replies import Assignment, Attempt, Brief, Progress, Report
 from swarm_es.domain.watching import Watched
 from swarm_es.domain.work.outcome import Outcome
 from swarm_es.observe.brokers import Broker
-from swarm_es.session import Session, audit, install_skill, schema, watch
+from swarm_es.session import Session, audit, audit_async, install_skill, schema, watch, watch_async
 
 __all__ = [
     "Assignment",
@@ -38,7 +38,9 @@ __all__ = [
     "SwarmError",
     "Watched",
     "audit",
+    "audit_async",
     "install_skill",
     "schema",
     "watch",
+    "watch_async",
 ]

@@ -5,10 +5,13 @@ Commands are imported where they are used, so that a command loads only what it 
 
 import functools
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypedDict, TypeVar, Unpack
 
+from msgspec.structs import asdict
+
+from swarm_es.commands import streams
 from swarm_es.commands.failures import EXPECTED, explain
 from swarm_es.commands.lifecycle.users_guards import Guard
 from swarm_es.commands.locator import locate, open_journal
@@ -16,6 +19,7 @@ from swarm_es.disk.layout import Layout, StrPath
 from swarm_es.domain import documents
 from swarm_es.domain import replies as r
 from swarm_es.domain.events import Event
+from swarm_es.domain.records import Health, SeenPhase
 from swarm_es.engine.diagnostics import with_warnings
 from swarm_es.engine.journal import Clock
 from swarm_es.maestro import messages
@@ -38,6 +42,48 @@ T = TypeVar("T")
 Command: TypeAlias = "str | Sequence[str] | Adapter"
 
 
+class SessionOptions(TypedDict, total=False):
+    """Those of `Session`."""
+
+    session: StrPath | None
+    run_id: str | None
+    actor: str | None
+    broker: Broker | None
+    clock: Clock | None
+    guards: Mapping[str, Guard] | None
+
+
+class EventFilters(TypedDict, total=False):
+    """A type is whole, or its part before the dot. `after` is a seq, and `audit` keeps only the audit trail."""
+
+    types: Sequence[str]
+    actor: str | None
+    ant: str | None
+    iteration: int | None
+    since: str | datetime | None
+    until: str | datetime | None
+    after: int
+    last: int | None
+    audit: bool
+
+
+class MessageParameters(TypedDict, total=False):
+    """Those of `team_msg`, with `sender` for its `from`."""
+
+    session_id: str | None
+    team_session_id: str | None
+    sender: str | None
+    to: str | None
+    type: str | None
+    summary: str | None
+    data: Mapping[str, Any] | str | None
+    id: str | None
+    last: int | None
+    role: str | None
+    ref: str | None
+    delivery_method: str | None
+
+
 def _command(method: "Callable[Concatenate[Session, P], T]") -> "Callable[Concatenate[Session, P], T]":
     @functools.wraps(method)
     def explained(self: "Session", /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -48,6 +94,21 @@ def _command(method: "Callable[Concatenate[Session, P], T]") -> "Callable[Concat
             raise failure from (None if failure is error else error)
 
     return with_warnings(explained)
+
+
+def _asynchronous(plain: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
+    @functools.wraps(plain, assigned=["__module__"])
+    async def awaited(*args: P.args, **kwargs: P.kwargs) -> T:
+        """As the plain call, but async workers and `on_progress` run on the caller's loop, in its context.
+
+        Cancelling starts no more workers, waits for those under way, keeps their results, and pauses.
+        """
+        from swarm_es.runner import caller
+
+        return await caller.awaiting(lambda: plain(*args, **kwargs))
+
+    awaited.__name__, awaited.__qualname__ = f"{plain.__name__}_async", f"{plain.__qualname__}_async"
+    return awaited
 
 
 def _login_name() -> str:
@@ -73,7 +134,10 @@ class Session:
         clock: Clock | None = None,
         guards: Mapping[str, Guard] | None = None,
     ) -> None:
-        """Names a place, and touches nothing. `actor` defaults to the login name; `clock` returns aware times."""
+        """Names a place, and touches nothing. `actor` defaults to the login name; `clock` returns aware times.
+
+        `guards` are the functions for the names in the config's `lifecycle.guards`.
+        """
         run_id = documents.text(run_id) if run_id else None
         self._default_actor, self._guards = actor, dict(guards or {})
         self._journal = open_journal(
@@ -93,10 +157,12 @@ class Session:
 
     @property
     def folder(self) -> str:
+        """The session's own folder."""
         return self._journal.layout.session
 
     @property
     def run_dir(self) -> str | None:
+        """The run dir, if the session lies in one."""
         return self._journal.layout.run_dir
 
     def _actor(self, actor: str | None = None) -> str:
@@ -114,7 +180,7 @@ class Session:
         *,
         task: str = "",
         skill_root: StrPath | None = None,
-        **options: Any,
+        **options: Unpack[SessionOptions],
     ) -> "Session":
         """Starts a session. `options` are the constructor's."""
         created = cls(run_dir, **options)
@@ -122,7 +188,7 @@ class Session:
         return created
 
     @classmethod
-    def open(cls, run_dir: StrPath | None = None, **options: Any) -> "Session":
+    def open(cls, run_dir: StrPath | None = None, **options: Unpack[SessionOptions]) -> "Session":
         """Raises if nothing is there, and changes nothing. `options` are the constructor's."""
         opened = cls(run_dir, **options)
         layout = opened._journal.layout
@@ -139,7 +205,7 @@ class Session:
         skill_root: StrPath | None = None,
         dry_run: bool = False,
     ) -> r.Started:
-        """`config` is a dict, a path or a SwarmConfig; by default the session's swarm-config.json."""
+        """Creates the session. `config` is a dict, a path or a SwarmConfig; by default its swarm-config.json."""
         from swarm_es.commands.create import init
 
         return init.init(self._journal, config, documents.text(task), skill_root, self._actor(), dry_run)
@@ -175,29 +241,28 @@ class Session:
 
         Each worker is an agent of `swarm_es.agents`, a command, or a sync or async callable that returns its
         answer or an `Outcome`. An agent that is the ant is also the scorer, where one is needed.
+        Raises Refused while another actor's pause holds.
         """
         from swarm_es.runner import loop, start
 
         options = loop.Options(
             actor=self._actor(),
-            jobs=jobs,
+            ant=ant,
+            scorer=scorer,
+            analyst=analyst,
             max_usd=max_usd,
-            was_given_a_scorer=bool(scorer),
+            jobs=jobs,
+            timeout=timeout,
+            executor=executor,
+            scheduler=scheduler,
             allow_unverified=allow_unverified,
             confirm=confirm,
             respawn=respawn,
             on_progress=on_progress,
         )
-        return start.run(
-            self._journal,
-            {"ant": ant, "scorer": scorer, "analyst": analyst},
-            options,
-            config=config,
-            task=documents.text(task),
-            timeout=timeout,
-            executor=executor,
-            scheduler=scheduler,
-        )
+        return start.run(self._journal, options, config, documents.text(task))
+
+    run_async = _asynchronous(run)
 
     @_command
     def demo(
@@ -292,13 +357,17 @@ class Session:
 
     @_command
     def converged(self) -> r.StopVerdict:
+        """Whether a stop rule has fired, and which."""
         from swarm_es.commands.iterate import update
 
         return update.converged(self._journal, self._actor())
 
     @_command
     def report(self, *, markdown: bool = False) -> r.Report:
-        """With `markdown`, also writes outputs/best-solution.md, unless an analyst has."""
+        """The best paths, the findings and the cost.
+
+        With `markdown`, also writes outputs/best-solution.md, unless an analyst has.
+        """
         from swarm_es.engine.reporting import report
 
         return report.report(self._journal, markdown)
@@ -340,6 +409,7 @@ class Session:
 
     @_command
     def status(self) -> r.Status:
+        """The state, the health, each ant, the cost, and the next command. It only reads."""
         from swarm_es.commands.lifecycle import status
 
         return status.status(self._journal)
@@ -368,7 +438,10 @@ class Session:
         confirm: str | None = None,
         respawn: bool | Sequence[str] = False,
     ) -> r.Resumed:
-        """`respawn=True` also restarts overdue and failed ants; a list names ants, even ones under lease."""
+        """Ends any actor's pause, and returns a plan of what is done and what is owed.
+
+        `respawn=True` also restarts overdue and failed ants; a list names ants, even ones under lease.
+        """
         from swarm_es.commands.lifecycle import resume
 
         return resume.resume(self._journal, self._actor(actor), documents.text(reason), confirm, respawn)
@@ -391,7 +464,7 @@ class Session:
     def complete(
         self, *, actor: str | None = None, reason: str = "", confirm: str | None = None
     ) -> r.Transition:
-        """Needs a reason unless the swarm has converged."""
+        """Ends the session as completed. Needs a reason unless the swarm has converged."""
         return self._change("complete", actor, reason, confirm)
 
     @_command
@@ -406,7 +479,7 @@ class Session:
     def abandon(
         self, *, actor: str | None = None, reason: str = "", confirm: str | None = None
     ) -> r.Transition:
-        """Only for a stale session, with a reason and a confirmation."""
+        """Gives up a stale session, with a reason and a confirmation."""
         return self._change("abandon", actor, reason, confirm)
 
     @_command
@@ -427,8 +500,8 @@ class Session:
     def list(
         root: StrPath = ".",
         *,
-        state: str | Sequence[str] = (),
-        health: str | Sequence[str] = (),
+        state: SeenPhase | Sequence[SeenPhase] = (),
+        health: Health | Sequence[Health] = (),
         older_than: timedelta | float | str | None = None,
         newer_than: timedelta | float | str | None = None,
         clock: Clock | None = None,
@@ -440,24 +513,25 @@ class Session:
 
     # Debugging
 
-    def events(self, *, follow: bool = False, **filters: Any) -> Iterator[Event]:
-        """The log's events. With `follow`, waits for more.
+    def events(self, *, follow: bool = False, **filters: Unpack[EventFilters]) -> Iterator[Event]:
+        """The log's events, whose classes are in `swarm_es.events`. With `follow`, waits for more."""
+        return streams.plain(self._timeline(filters, follow, foreign=False))
 
-        Filters: `types`, `actor`, `ant`, `iteration`, `since`, `until`, `after` (a seq), `last`, `audit`.
-        """
-        return self._timeline(filters, follow, foreign=False)
+    def events_async(self, *, follow: bool = False, **filters: Unpack[EventFilters]) -> AsyncIterator[Event]:
+        """As `events`, for `async for`. It first looks at the log when it is first awaited."""
+        return streams.asynchronous(lambda: self._timeline(filters, follow, foreign=False))
 
-    def log(self, *, follow: bool = False, **filters: Any) -> Iterator[Event]:
+    def log(self, *, follow: bool = False, **filters: Unpack[EventFilters]) -> Iterator[Event]:
         """As `events`, with other writers' messages in their place in time."""
-        return self._timeline(filters, follow, foreign=True)
+        return streams.plain(self._timeline(filters, follow, foreign=True))
 
     @_command
-    def _timeline(self, filters: dict[str, Any], follow: bool, foreign: bool) -> Iterator[Event]:
+    def _timeline(self, filters: EventFilters, follow: bool, foreign: bool) -> streams.Stream[Event]:
         from swarm_es.commands.inspect import timeline
 
         found = timeline.events(self._journal, timeline.Filter(**filters), follow=follow, foreign=foreign)
 
-        def explained() -> Iterator[Event]:
+        def explained() -> streams.Stream[Event]:
             try:
                 yield from found
             except EXPECTED as error:
@@ -536,6 +610,7 @@ class Session:
 
     @_command
     def rebuild(self) -> r.Written:
+        """Writes team-session.json and the other derived files again, from the log."""
         from swarm_es.commands.maintain import integrity
 
         return integrity.rebuild(self._journal, self._actor())
@@ -566,6 +641,7 @@ class Session:
     def messages(
         self, last: int = 20, *, sender: str | None = None, to: str | None = None, type: str | None = None
     ) -> r.Messages:
+        """The latest messages that match."""
         return messages.recent(self._journal, last, sender=sender, to=to, type=type)
 
     @_command
@@ -575,14 +651,19 @@ class Session:
 
     @_command
     def msg(
-        self, /, operation: str, deliver: Callable[[r.Messages], object] | None = None, **parameters: Any
+        self,
+        /,
+        operation: str,
+        deliver: Callable[[r.Messages], object] | None = None,
+        **parameters: Unpack[MessageParameters],
     ) -> r.Reply:
         """Any operation of `team_msg`, with its parameters. `from` may be spelt `sender`."""
         from swarm_es.maestro import team_msg
 
-        return team_msg.perform(self._journal, operation, parameters, deliver)
+        return team_msg.perform(self._journal, operation, dict(parameters), deliver)
 
 
+@with_warnings
 def audit(
     objective: str,
     paths: StrPath | Sequence[StrPath] = ".",
@@ -592,14 +673,41 @@ def audit(
     baseline: StrPath | None = None,
     dry_run: bool = False,
     actor: str | None = None,
-    **options: Any,
+    ant: "Callable[[r.Assignment], Any] | Command | None" = None,
+    scorer: "Callable[[r.Brief], Any] | Command | None" = None,
+    analyst: "Callable[[r.Brief], Any] | Command | None" = None,
+    max_usd: float | None = None,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    executor: "Executor | None" = None,
+    scheduler: str | None = None,
+    allow_unverified: bool = False,
+    respawn: bool | Sequence[str] = False,
+    confirm: str | None = None,
+    on_progress: Callable[[r.Progress], object] | None = None,
 ) -> "Audit":
-    """Has ants read the text files under `paths`, and returns what they find. `options` are those of `Session.run`.
+    """Has ants read the text files under `paths`, and returns what they find. From `ant` on it is as `Session.run`.
 
     The same call resumes an unfinished audit. After a finished one it reads what has changed since.
     """
-    from swarm_es.runner import audit
+    from swarm_es.runner import audit, loop
 
+    options = loop.Options(
+        actor=documents.text(actor or _login_name()),
+        ant=ant,
+        scorer=scorer,
+        analyst=analyst,
+        max_usd=max_usd,
+        jobs=jobs,
+        timeout=timeout,
+        executor=executor,
+        scheduler=scheduler,
+        allow_unverified=allow_unverified,
+        confirm=confirm,
+        respawn=respawn,
+        on_progress=on_progress,
+    )
+    for_run = {name: value for name, value in asdict(options).items() if name != "actor"}
     request = audit.Request(
         objective=documents.text(objective),
         paths=tuple(os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)),
@@ -607,10 +715,13 @@ def audit(
         ants=ants,
         baseline=None if baseline is None else os.fspath(baseline),
         dry_run=dry_run,
-        actor=documents.text(actor or _login_name()),
-        options=options,
+        actor=options.actor,
+        options=for_run,
     )
-    return audit.audit(request, lambda folder: Session(folder, actor=request.actor).run(**options))
+    return audit.audit(request, lambda folder: Session(folder, actor=request.actor).run(**for_run))
+
+
+audit_async = _asynchronous(audit)
 
 
 def watch(
@@ -627,7 +738,21 @@ def watch(
     """
     from swarm_es.commands.watch import stream
 
-    return stream.watch(root, cursor, follow, audit, index)
+    return streams.plain(stream.watch(root, cursor, follow, audit, index))
+
+
+def watch_async(
+    root: StrPath = ".",
+    *,
+    cursor: str | None = None,
+    follow: bool = False,
+    audit: bool = False,
+    index: StrPath | None = None,
+) -> "AsyncIterator[Watched]":
+    """As `watch`, for `async for`. The cursor "now" is when it is first awaited."""
+    from swarm_es.commands.watch import stream
+
+    return streams.asynchronous(lambda: stream.watch(root, cursor, follow, audit, index))
 
 
 def install_skill(folder: StrPath = ".") -> r.Written:

@@ -52,7 +52,7 @@ def audit_command(
         raise click.UsageError("An audit chooses its own run dir. To name one, give --run-dir.")
     run = partial(session.audit, objective, paths or ".", run_dir=invocation.run_dir, actor=invocation.actor)
     if options["dry_run"] and not (options["agent"] or options["model"]):
-        return run(**options)
+        return run(**{name: value for name, value in options.items() if name not in ("agent", "model")})
     return drive(invocation, run, confirm, options)
 
 

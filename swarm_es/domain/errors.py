@@ -5,6 +5,8 @@ from typing import Any, ClassVar
 
 import msgspec
 
+from swarm_es.domain.records import Verdict
+
 
 class SwarmError(Exception):
     """`code` is stable, `message` names the cause, and `next` is the command that gets the user out."""
@@ -12,22 +14,22 @@ class SwarmError(Exception):
     exit_code: ClassVar[int]
     status: ClassVar[str] = "error"
 
-    def __init__(self, code: str, message: str, next: Sequence[str] = ("status",), **detail: Any) -> None:
+    def __init__(self, code: str, message: str, next: Sequence[str] = ("status",), **detail: object) -> None:
         """`next` is a whole command line, or words that the session will put after its own locator."""
         super().__init__(code, message)
         self.code = code
         self.message = message
         self.next_words = () if isinstance(next, str) else tuple(next)
         self.next = next if isinstance(next, str) else " ".join(["swarm-es", *next])
-        self.detail = detail
+        self.detail: dict[str, Any] = detail
 
     def __str__(self) -> str:
         return self.message
 
     @property
-    def guards(self) -> Sequence[Any]:
+    def guards(self) -> Sequence[Verdict]:
         """The verdict of every guard, when a transition was tried."""
-        verdicts: Sequence[Any] = self.detail.get("guards", ())
+        verdicts: Sequence[Verdict] = self.detail.get("guards", ())
         return verdicts
 
     def to_json(self, command: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import threading
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Executor, Future
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ from swarm_es.disk import attempt_files
 from swarm_es.domain.errors import QuotaReached
 from swarm_es.domain.records import AttemptKind
 from swarm_es.domain.work.outcome import Outcome
-from swarm_es.runner import remote
+from swarm_es.runner import caller, remote
 from swarm_es.runner.jobs import Handle, Job, Launcher, in_thread
 
 Call = Callable[[Any], Any]
@@ -32,11 +32,14 @@ def failure(error: BaseException) -> Outcome:
     )
 
 
-def call(function: Call, work: Any) -> Outcome:
+def call(function: Call, work: Any, loop: asyncio.AbstractEventLoop | None = None) -> Outcome:
     """A module-level function, so that it can be sent to another process."""
     try:
         answer = function(work)
-        return _as_outcome(asyncio.run(_awaited(answer)) if inspect.isawaitable(answer) else answer)
+        if inspect.isawaitable(answer):  # As from `lambda work: ask(client, work)`.
+            rest = _awaited(answer)
+            answer = asyncio.run_coroutine_threadsafe(rest, loop).result() if loop else asyncio.run(rest)
+        return _as_outcome(answer)
     except Exception as error:
         return failure(error)
 
@@ -67,20 +70,26 @@ class ThreadLauncher(Launcher):
     kind: AttemptKind = "call"
 
     def __init__(self, function: Call) -> None:
-        self._function = function
+        self._function, self._caller = function, caller.current()
 
     def start(self, job: Job) -> Handle:
-        return Handle(in_thread(lambda: call(self._function, job.work)), times_itself=False)
+        work = partial(call, self._function, job.work, self._caller.loop)
+        return Handle(in_thread(lambda: self._caller.context.copy().run(work)), times_itself=False)
 
 
 class EventLoop:
-    """One loop, in a thread of its own, for all of a run's async workers: they may share clients and locks."""
+    """One for all of a run's async workers, who may share clients and locks: the caller's, or else our own."""
 
     def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._closing = asyncio.Event()
+        self.caller = caller.current()
 
-    def get(self) -> asyncio.AbstractEventLoop:
+    def submit(self, work: Coroutine[Any, Any, Outcome]) -> "Future[Outcome]":
+        loop = self.caller.loop or self._own()
+        return self.caller.context.copy().run(asyncio.run_coroutine_threadsafe, work, loop)
+
+    def _own(self) -> asyncio.AbstractEventLoop:
         if self._loop is None:
             loop = self._loop = asyncio.new_event_loop()
             threading.Thread(target=self._serve, args=(loop,), daemon=True).start()
@@ -103,10 +112,12 @@ class AsyncLauncher(Launcher):
         self._function, self._loop = function, loop
 
     def start(self, job: Job) -> Handle:
-        future = asyncio.run_coroutine_threadsafe(self._run(job), self._loop.get())
+        future = self._loop.submit(self._run(job))
         return Handle(future, future.cancel, times_itself=False)
 
     async def _run(self, job: Job) -> Outcome:
+        if self._loop.caller.has_cancelled:  # Since this attempt was planned.
+            return Outcome(error="the run was cancelled before it began", trouble="lost", tokens=0, usd=0)
         try:
             return _as_outcome(await self._function(job.work))
         except (Exception, SystemExit) as error:

@@ -5,12 +5,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from swarm_es.agents import Adapter
 from swarm_es.domain.records import AttemptKind, Record
 from swarm_es.domain.replies import Assignment, Brief
 from swarm_es.domain.work.outcome import Outcome
+
+if TYPE_CHECKING:  # An event loop imports this module, and must not wait for the agents.
+    from swarm_es.agents import Adapter
+
+T = TypeVar("T")
 
 
 class Job(Record, frozen=True, kw_only=True):
@@ -45,7 +49,7 @@ class Launcher(ABC):
     """Starts the workers of one role."""
 
     kind: AttemptKind
-    adapter: Adapter | None = None
+    adapter: "Adapter | None" = None
     """None for a callable."""
     capacity: int | None = None
     """How many it can run at once, if there is a limit."""
@@ -62,9 +66,9 @@ class Launcher(ABC):
         """The run is over."""
 
 
-def in_thread(work: Callable[[], Outcome]) -> "Future[Outcome]":
+def in_thread(work: Callable[[], T]) -> "Future[T]":
     """A daemon thread: a pool would keep the interpreter alive for an ant that never returns."""
-    future: Future[Outcome] = Future()
+    future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 
     def run() -> None:

@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from typing import Literal
 
 from swarm_es.commands.lifecycle import resume
@@ -29,21 +30,31 @@ from swarm_es.engine.setup.new_session import has_log
 from swarm_es.engine.stepper import Stepper
 from swarm_es.engine.transaction import Transaction, changing
 from swarm_es.runner import progress, vanished
+from swarm_es.runner.launchers import Worker
 from swarm_es.runner.pool import Pool
-
-_TICK_SECONDS = 0.2
 
 
 class Options(Record, frozen=True, kw_only=True):
+    """What `run` and `audit` were given."""
+
     actor: str
-    jobs: int | None
+    ant: Worker | None
+    scorer: Worker | None
+    analyst: Worker | None
     max_usd: float | None
-    was_given_a_scorer: bool
-    """Else a scorer is the ants' own agent, and is used only where one is needed."""
+    jobs: int | None
+    timeout: float | None
+    executor: Executor | None
+    scheduler: str | None
     allow_unverified: bool
-    confirm: str | None
     respawn: Respawn
+    confirm: str | None
     on_progress: Callable[[Progress], object] | None
+
+    @property
+    def was_given_a_scorer(self) -> bool:
+        """Else a scorer is the ants' own agent, and is used only where one is needed."""
+        return bool(self.scorer)
 
 
 class Runner:
@@ -139,7 +150,7 @@ class Runner:
         pool, on_progress = self._pool, self._options.on_progress
         if self._interrupts > 1:
             pool.end_all()
-        pool.news.clear()
+        pool.caller.news.clear()
         self._stepper.policy = self._policy()  # A cluster may have grown.
         paused = None
         with changing(self._journal, self._options.actor) as tx:
@@ -150,7 +161,7 @@ class Runner:
                 under_way=tuple(pool.names),
                 endings=self._endings,
                 seconds_since_ending=time.monotonic() - self._last_ending,
-                interrupted=self._interrupts > 0,
+                interrupted=self._interrupts > 0 or pool.caller.has_cancelled,
             )
             if isinstance(due, Start):
                 self._check_scorer(tx.state)
@@ -162,10 +173,10 @@ class Runner:
         if paused:
             raise paused
         if on_progress and so_far:
-            on_progress(so_far)
+            pool.caller.tell(on_progress, so_far)
         self._stepper.script.run()
         if isinstance(due, Start | Wait | Ask):
-            pool.news.wait(_TICK_SECONDS)
+            pool.caller.wait_for_news()
         return due
 
     def _pause(self, tx: Transaction, ask: Ask) -> SwarmError | None:

@@ -1,6 +1,5 @@
 """The attempts that a runner has under way: starting them, watching the time, and recording how they end."""
 
-import threading
 import time
 from collections.abc import Iterable
 from concurrent.futures import CancelledError, Future, wait
@@ -22,7 +21,7 @@ from swarm_es.engine import attempts
 from swarm_es.engine.transaction import Transaction
 from swarm_es.observe.attempt_output import STOPPED, too_slow
 from swarm_es.projections.render import as_json
-from swarm_es.runner import briefs, calls, processes, programs
+from swarm_es.runner import briefs, caller, calls, processes, programs
 from swarm_es.runner.jobs import Handle, Job, Launcher
 
 _SECONDS_TO_REPORT_COST = 60.0
@@ -46,7 +45,7 @@ class _UnderWay:
 class Pool:
     def __init__(self, launchers: dict[str, Launcher], timeout: float | None) -> None:
         self.launchers = launchers
-        self.news = threading.Event()
+        self.caller = caller.current()
         self._timeout = timeout
         self._to_launch: list[tuple[AttemptStarted, Job]] = []
         self._under_way: dict[str, _UnderWay] = {}
@@ -112,7 +111,7 @@ class Pool:
     def _watch(self, attempt: AttemptStarted, job: Job, handle: Handle) -> None:
         one = self._under_way[attempt.worker] = _UnderWay(attempt, job, handle)
         _start_clock(one)
-        handle.outcome.add_done_callback(lambda _: self.news.set())
+        handle.outcome.add_done_callback(lambda _: self.caller.news.set())
 
     def end_all(self) -> None:
         """Ends every attempt that can be ended, and waits a little for them. `settle` records them as lost."""

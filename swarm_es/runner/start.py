@@ -1,7 +1,6 @@
 """`run`: checking what can be checked before any ant is paid for, then starting or resuming."""
 
 import contextlib
-from concurrent.futures import Executor
 
 from swarm_es.agents import Adapter, Command
 from swarm_es.commands.create import init
@@ -18,28 +17,19 @@ from swarm_es.runner.loop import Options, Runner
 from swarm_es.runner.pool import Pool
 
 
-def run(
-    journal: Journal,
-    workers: dict[str, launchers.Worker | None],
-    options: Options,
-    *,
-    config: ConfigSource | None,
-    task: str,
-    timeout: float | None,
-    executor: Executor | None,
-    scheduler: str | None,
-) -> Report:
+def run(journal: Journal, options: Options, config: ConfigSource | None = None, task: str = "") -> Report:
+    ant, timeout = options.ant, options.timeout
     if not all(0 < limit < 1e9 for limit in (options.jobs, timeout, options.max_usd) if limit is not None):
         raise InvalidInput(
             "invalid_usage", "jobs, timeout and max_usd must be above zero.", ("run", "--help")
         )
-    ant = workers["ant"]
+    workers = {"ant": ant, "scorer": options.scorer, "analyst": options.analyst}
     if not options.was_given_a_scorer and isinstance(ant, Adapter) and not isinstance(ant, Command):
         workers = workers | {"scorer": ant}
     # Being the runner is this journal's own affair; the Session stays usable meanwhile.
     journal = journal.twin()
     with contextlib.ExitStack() as stack:
-        chosen = launchers.choose(workers, executor, scheduler)
+        chosen = launchers.choose(workers, options.executor, options.scheduler)
         for launcher in chosen.values():
             stack.callback(launcher.close)
         if not _exists(journal):

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import measuring, speed_commands, speed_survey, speed_writes
+from tests.benchmarks import measuring, one_loop, speed_commands, speed_survey, speed_writes
 
 PARTS = {
     part.__name__: part
@@ -18,6 +18,7 @@ PARTS = {
         speed_commands.many_sessions,
         speed_commands.idle_watch,
         speed_commands.sleeping_ants,
+        one_loop.one_loop,
         speed_survey.survey,
     )
 }

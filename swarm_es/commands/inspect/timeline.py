@@ -1,12 +1,12 @@
 """`log`: the events that match a filter, as they are and as they come."""
 
 import heapq
-import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
 from swarm_es.commands.inspect import replay
+from swarm_es.commands.streams import Stream
 from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import Event, ForeignMessage, IterationClosed, IterationOpened
@@ -16,7 +16,7 @@ from swarm_es.engine.journal import Journal
 from swarm_es.maestro import messages
 from swarm_es.projections.timeline import AUDIT_TYPES, ants_of
 
-_POLL_SECONDS = 0.05
+_FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.05, 0.5
 Kinds = tuple[type[Event], ...]
 
 
@@ -32,7 +32,7 @@ class Filter(Record, frozen=True, kw_only=True):
     audit: bool = False
 
 
-def events(journal: Journal, wanted: Filter, *, follow: bool, foreign: bool) -> Iterator[Event]:
+def events(journal: Journal, wanted: Filter, *, follow: bool, foreign: bool) -> Stream[Event]:
     """Looks at the log now, so that a follower misses nothing that happens before its first `next`."""
     kinds = _kinds(wanted)
     with journal.reading() as state:
@@ -57,18 +57,21 @@ def events(journal: Journal, wanted: Filter, *, follow: bool, foreign: bool) -> 
 
 def _following(
     journal: Journal, past: Iterator[Event], seq: int, kinds: Kinds, matches: Callable[[Event], bool]
-) -> Iterator[Event]:
+) -> Stream[Event]:
     """Ends only when the session is archived, since then nothing more can come."""
     yield from past
+    wait = _FIRST_POLL_SECONDS
     while True:
         with journal.reading() as state:
             history, is_over = journal.history(), state.phase == "archived"
         if history.head.seq > seq:
             yield from filter(matches, history.of_type(*kinds, first=seq + 1))
+            wait = _FIRST_POLL_SECONDS
         elif is_over:
             return
         else:
-            time.sleep(_POLL_SECONDS)
+            yield wait
+            wait = min(1.5 * wait, _LONGEST_POLL_SECONDS)
         seq = history.head.seq
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from swarm_es.commands import streams
 from swarm_es.commands.inspect import timeline
 from swarm_es.disk import files
 from swarm_es.disk.layout import Layout, StrPath
@@ -24,7 +25,9 @@ def view(journal: Journal, output: StrPath | None) -> Written:
     state = history.state()
     path = os.path.abspath(_file_name(state.run_id) if output is None else output)
     _check_output(journal.layout, path)
-    foreign = timeline.events(journal, timeline.Filter(types=["message.foreign"]), follow=False, foreign=True)
+    foreign = streams.plain(
+        timeline.events(journal, timeline.Filter(types=["message.foreign"]), follow=False, foreign=True)
+    )
     book = Book(state, history)
     html = page.render(
         overview.build(history, state, book.ledger, report.build(book), book.reports),

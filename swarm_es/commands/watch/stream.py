@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from swarm_es.commands.failures import EXPECTED, explain
 from swarm_es.commands.finder import Finder
+from swarm_es.commands.streams import Stream
 from swarm_es.commands.watch.indexer import Indexer
 from swarm_es.disk import files, git_files
 from swarm_es.disk.layout import OWN_FOLDER, StrPath
@@ -27,7 +28,7 @@ _OPEN_LOGS = 16
 
 def watch(
     root: StrPath, cursor: str | None, follow: bool, audit: bool, index: StrPath | None
-) -> Iterator[Watched]:
+) -> Stream[Watched]:
     """Looks at the sessions now, so that a bad cursor is refused at once, and `now` means this call."""
     finder = Finder(root)
     with _explained():
@@ -93,14 +94,14 @@ class _Stream:
             changed = self._indexer.changed()
         self._indexer.take_in(changed)
 
-    def items(self, follow: bool) -> Iterator[Watched]:
+    def items(self, follow: bool) -> Stream[Watched]:
         with _explained():
             while True:
                 yield from self._indexed()
                 yield from self._new_problems()
                 if not follow:
                     return
-                time.sleep(max(self._looks.due_at - time.monotonic(), 0))
+                yield max(self._looks.due_at - time.monotonic(), 0.0)
                 self._refresh(search=time.monotonic() >= self._searches.due_at)
 
     def _indexed(self) -> Iterator[Watched]:
