@@ -18,7 +18,7 @@ NAMES = tuple(CLIS)
 _HELP = ("run", "--help")
 
 
-def choose(agent: str | None, model: str | None, *, runs_here: bool = True) -> Adapter:
+def choose(agent: str | None, model: str | None, *, explore: bool = False, runs_here: bool = True) -> Adapter:
     """The adapter for `--agent` and `--model`. What runs on a cluster need not be installed here."""
     if agent is None:
         return _model(model or "", runs_here)
@@ -30,7 +30,7 @@ def choose(agent: str | None, model: str | None, *, runs_here: bool = True) -> A
     if runs_here and not shutil.which(agent):
         message = f"`{agent}` is not on the PATH."
         raise InvalidInput("agent_not_installed", message, f"npm install -g {CLIS[agent].package}")
-    return CLIS[agent](model)
+    return CLIS[agent](model, explore=explore)
 
 
 def _model(name: str, runs_here: bool) -> Model:

@@ -2,9 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from swarm_es.domain.work.outcome import Outcome
+
+COPY = "swarm-es-project"
+"""The name of the project's masked copy, in the folder where an agent starts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +21,10 @@ class Task:
     schema: dict[str, Any] | None = None
     """The answer's JSON schema. None asks for text."""
     usd_left: float | None = None
+    needs_tools: bool = False
+    """The prompt does not hold the text to read."""
+    off_limits: str | None = None
+    """The project itself, with its secrets, whatever folders the user's settings open to an agent."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +35,8 @@ class Launch:
     """Set on top of the runner's own environment."""
     files: dict[str, bytes] = field(default_factory=dict)
     """By path. They are written before the start, and are of no use after the end."""
+    starts: Literal["in the project", "alone", "beside a copy"] = "in the project"
+    """The last two mean a new folder of its own, which is where a relative path in `files` leads."""
 
 
 class Adapter(ABC):

@@ -19,6 +19,7 @@ _OPTIONS = (
     click.option(
         "--model", metavar="NAME", help="The agent's model. Alone, PROVIDER:NAME calls a model API."
     ),
+    click.option("--explore", is_flag=True, help="Let the agent read beyond its part. This costs more."),
     click.option("--ant", metavar="CMD", help="Any program, run without a shell, with the prompt on stdin."),
     click.option("--scorer", metavar="CMD", help="Checks each iteration. [default: the agent, where needed]"),
     click.option("--max-usd", type=float, metavar="X", help="The budget of the whole session, in dollars."),
@@ -41,12 +42,16 @@ def with_ant(options: dict[str, Any]) -> dict[str, Any]:
     from swarm_es import agents
 
     rest = dict(options)
-    agent, model = rest.pop("agent"), rest.pop("model")
+    agent, model, explore = rest.pop("agent"), rest.pop("model"), rest.pop("explore")
+    if explore and not agent:
+        raise click.UsageError("--explore gives tools to an agent CLI, so it needs --agent NAME.")
     if bool(agent or model) == bool(rest["ant"]):
         raise click.UsageError(
             "Choose the ants with --agent NAME or --model PROVIDER:NAME, or else --ant CMD."
         )
-    return rest | {"ant": rest["ant"] or agents.choose(agent, model, runs_here=not rest["scheduler"])}
+    return rest | {
+        "ant": rest["ant"] or agents.choose(agent, model, explore=explore, runs_here=not rest["scheduler"])
+    }
 
 
 def drive(

@@ -2,18 +2,21 @@
 
 Each is the attempt's stem plus a suffix. `.stdout` is locked while the attempt lives, `.pid` names the worker,
 a `.stop` that is not empty asks it to end, and `.exit` says how it ended. `.spare` names the folder in which
-the supervisor keeps both `.stdout` and `.exit` if these files are deleted under it.
+the supervisor keeps both `.stdout` and `.exit` if these files are deleted under it. `.folder` names the
+folder that was made for the worker to start in.
 """
 
 import contextlib
 import os
 import re
+import shutil
 import time
 
 from swarm_es.disk import files, platform, strays
 
 _PATIENCE_SECONDS = 5.0
 _SPARE = re.compile(r"swarm-es-spare-[0-9a-f]{32}")
+_OWN_FOLDER = re.compile(r"swarm-es-start-[0-9a-f]{32}")
 
 
 def is_running(stem: str) -> bool:
@@ -25,6 +28,11 @@ def is_running(stem: str) -> bool:
 
 def name_a_spare(within: str) -> str:
     return os.path.join(within, f"swarm-es-spare-{os.urandom(16).hex()}")
+
+
+def name_a_folder() -> str:
+    """Agent CLIs obey files in the folders above theirs, so it is not among everyone's temporary files."""
+    return os.path.join(os.path.expanduser("~"), ".cache", f"swarm-es-start-{os.urandom(16).hex()}")
 
 
 def _spare(stem: str) -> str | None:
@@ -104,6 +112,9 @@ def kept_output(stem: str) -> list[str]:
 
 def tidy(stem: str) -> None:
     """Removes all but what the worker printed or wrote. The log has the prompt and the ending."""
+    own = os.fsdecode(files.read(f"{stem}.folder") or b"")
+    if _OWN_FOLDER.fullmatch(os.path.basename(own)):  # It is still there if the supervisor was killed.
+        shutil.rmtree(own, ignore_errors=True)
     folder, name = os.path.split(stem)
     kept = {*kept_output(stem), f"{stem}.output"}
     for entry in files.names_in(folder):

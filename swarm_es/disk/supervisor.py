@@ -132,7 +132,7 @@ def _has_room() -> bool:
     except OSError as error:
         return error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     finally:
-        os.ftruncate(_STDOUT, size)
+        os.ftruncate(_STDOUT, os.lseek(_STDOUT, size, os.SEEK_SET))
     return True
 
 
@@ -167,11 +167,24 @@ class _Spare:
 
 def _supervise(orders: "dict[str, Any]", abandoned: threading.Event, stop_file: int, spare: _Spare) -> str:
     """Runs the worker, and returns how it ended: a word, and perhaps a detail."""
+    if orders["tied"]:
+        _set_after(lambda: os.read(_STDIN, 1), abandoned)
+    if orders["copier"]:
+        ending = _run(orders["copier"], orders, abandoned, stop_file, spare)
+        if ending != "exited 0":
+            failure = f"unstarted - the project could not be copied to {orders['folder']} ({ending})"
+            return ending if ending in ("stopped", "disk_full") else failure
+    return _run(orders["command"], orders, abandoned, stop_file, spare)
+
+
+def _run(
+    command: "Any", orders: "dict[str, Any]", abandoned: threading.Event, stop_file: int, spare: _Spare
+) -> str:
     stem, timeout, limit = orders["stem"], orders["timeout"], orders["max_bytes"]
     try:
         with open(f"{stem}.prompt", "rb") as prompt:
             worker = subprocess.Popen(
-                orders["command"],
+                command,
                 stdin=prompt,
                 stdout=_STDOUT,
                 stderr=_STDERR,
@@ -186,8 +199,6 @@ def _supervise(orders: "dict[str, Any]", abandoned: threading.Event, stop_file: 
     deadline = time.monotonic() + (timeout or float("inf"))
     exited, ending = threading.Event(), ""
     _set_after(lambda: _wait(worker), exited)
-    if orders["tied"]:
-        _set_after(lambda: os.read(_STDIN, 1), abandoned)
     while not ending:
         has_exited = exited.wait(_TICK_SECONDS)
         spare.make_if_needed()
@@ -206,6 +217,12 @@ def _supervise(orders: "dict[str, Any]", abandoned: threading.Event, stop_file: 
     return ending if ending == "flooded" or _has_room() else "disk_full"
 
 
+def _remove(folder: str) -> None:
+    import shutil
+
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 def main() -> None:
     orders, abandoned = marshal.load(sys.stdin.buffer), threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: abandoned.set())
@@ -215,11 +232,11 @@ def main() -> None:
         ending = _supervise(orders, abandoned, stop.fileno(), spare).encode(errors="replace")[:ENDING_BYTES]
         record.write(ending)
     spare.fill(ending)
+    if orders["owns_folder"]:
+        _remove(orders["folder"])
     _show_death()
     if orders["tied"] and abandoned.is_set():  # Nobody is left to remove its temporary folder.
-        import shutil
-
-        shutil.rmtree(os.path.dirname(orders["stem"]), ignore_errors=True)
+        _remove(os.path.dirname(orders["stem"]))
     os._exit(0)
 
 

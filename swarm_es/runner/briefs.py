@@ -23,7 +23,7 @@ _AROUND_A_CITATION = 15
 
 def job_for(tx: Transaction, attempt: AttemptStarted, adapter: Adapter | None, timeout: float | None) -> Job:
     work = _work_of(tx, attempt.worker)
-    text = _text_to_read(tx, work) if adapter and adapter.needs_text else ""
+    text = _text_to_read(tx, work) if tx.state.seeks_findings or (adapter and adapter.needs_text) else ""
     return Job(
         work=replace(work, prompt=attempt.note + _with_text(work.prompt, text)),
         worker=attempt.worker,
@@ -32,6 +32,8 @@ def job_for(tx: Transaction, attempt: AttemptStarted, adapter: Adapter | None, t
         stem=tx.layout.attempt_stem(attempt.worker, attempt.number),
         timeout=timeout,
         root=tx.root,
+        named=tx.state.space.nodes if tx.state.nodes_are_files else (),
+        needs_tools=not tx.state.seeks_findings,
         schema=answer_schema(tx.state, role_of(attempt.worker)) if adapter else None,
     )
 
@@ -52,9 +54,7 @@ def _with_text(prompt: str, text: str) -> str:
     if not text:
         return prompt
     body, _, delivery = prompt.rpartition("\n\n")
-    return (
-        f"{body}\n\n## The text\nEach line follows its number. You can open no other.\n\n{text}\n\n{delivery}"
-    )
+    return f"{body}\n\n## The text\nEach line follows its number.\n\n{text}\n\n{delivery}"
 
 
 def _text_to_read(tx: Transaction, work: Assignment | Brief) -> str:

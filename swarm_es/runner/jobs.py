@@ -26,7 +26,11 @@ class Job(Record, frozen=True, kw_only=True):
     stem: str
     timeout: float | None
     root: str | None = None
-    """The project's root, where the worker starts."""
+    """The project's root, where a plain command starts."""
+    named: tuple[str, ...] = ()
+    """The session's files, which may be read even if the project ignores them."""
+    needs_tools: bool = False
+    """The prompt does not hold the text to read."""
     schema: dict[str, Any] | None = None
     """Of the answer."""
     usd_left: float | None = None

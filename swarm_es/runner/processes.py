@@ -1,6 +1,7 @@
 """Workers that are processes. Their input and output are files, so they outlive a runner that is killed."""
 
 import contextlib
+import json
 import marshal
 import os
 import subprocess
@@ -15,6 +16,7 @@ from msgspec.structs import replace
 from swarm_es.agents import Adapter, Command, Task
 from swarm_es.disk import attempt_files, files, platform, supervisor
 from swarm_es.disk.files import HeldFile
+from swarm_es.disk.layout import is_within
 from swarm_es.domain import documents
 from swarm_es.domain.records import AttemptKind
 from swarm_es.domain.work.agent_output import MAX_OUTPUT_BYTES
@@ -118,13 +120,21 @@ def _start_supervisor(stem: str, orders: dict[str, object]) -> "tuple[subprocess
 def _prepare(adapter: Adapter, job: Job) -> dict[str, object]:
     """Writes the attempt's files, and returns the supervisor's orders."""
     stem = job.stem
-    launch = adapter.launch(
-        Task(role=role_of(job.worker), stem=stem, schema=job.schema, usd_left=job.usd_left)
+    root = job.root if job.root and os.path.isdir(job.root) else os.getcwd()
+    own_folder = attempt_files.name_a_folder()
+    task = Task(
+        role=role_of(job.worker),
+        stem=stem,
+        schema=job.schema,
+        usd_left=job.usd_left,
+        needs_tools=job.needs_tools,
+        off_limits=None if is_within(own_folder, root) else os.path.realpath(root),
     )
-    folder = job.root if job.root and os.path.isdir(job.root) else os.getcwd()
+    launch = adapter.launch(task)
+    folder = root if launch.starts == "in the project" else own_folder
     program, *arguments = launch.words
     if isinstance(adapter, Command):
-        arguments = programs.anchored(arguments, folder)
+        arguments = programs.anchored(arguments, root)
     command, needed = platform.command_line([programs.find(program), *arguments])
     files.make_folder(os.path.dirname(job.work.output_path))
     spare = attempt_files.name_a_spare(tempfile.gettempdir())
@@ -134,7 +144,11 @@ def _prepare(adapter: Adapter, job: Job) -> dict[str, object]:
         f"{stem}.assignment": as_json(job.work),
         f"{stem}.exit": b" " * supervisor.ENDING_BYTES,  # Room for the ending, should the disk fill.
     }
-    for path, data in (written | launch.files).items():
+    if folder == own_folder:
+        files.replace(f"{stem}.folder", [os.fsencode(folder)])
+        os.makedirs(folder, 0o700)
+    for name, data in (written | launch.files).items():
+        files.make_folder(os.path.dirname(path := os.path.join(folder, name)))
         files.replace(path, [data])
     inherited = {name: value for name, value in os.environ.items() if name != "SWARM_ES_RUN_DIR"}
     ours = {
@@ -146,14 +160,21 @@ def _prepare(adapter: Adapter, job: Job) -> dict[str, object]:
     }
     return {
         "command": command,
+        "copier": _copier(job, root) if launch.starts == "beside a copy" else None,
         "env": inherited | launch.env | needed | ours,
         "folder": folder,
+        "owns_folder": folder == own_folder,
         "stem": stem,
         "spare": spare,
         "output": job.work.output_path,
         "timeout": job.timeout,
         "max_bytes": MAX_OUTPUT_BYTES,
     }
+
+
+def _copier(job: Job, root: str) -> list[str]:
+    files.replace(f"{job.stem}.named", [json.dumps(job.named).encode()])
+    return [sys.executable, "-P", "-m", "swarm_es.runner.project_copy", root, f"{job.stem}.named"]
 
 
 def _watch(job: Job, adapter: Adapter | None, has_ended: Callable[[], bool]) -> Outcome:

@@ -35,6 +35,7 @@ def run(adapter: Adapter, job: Job, must_stop: Callable[[], bool] = lambda: Fals
         outcome = running.result()
         if written := files.read(new, documents.MAX_BYTES):
             outcome = replace(outcome, answer=written)
+        attempt_files.tidy(there.stem)
         kept = attempt_files.kept_output(there.stem)
         return outcome, {p.removeprefix(there.stem): files.read(p, MAX_OUTPUT_BYTES) or b"" for p in kept}
 

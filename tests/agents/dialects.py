@@ -33,6 +33,10 @@ def _google_error(status, name, message, *details):
     return status, {"error": {"code": status, "status": name, "message": message, "details": details}}
 
 
+def _ending(reply, whole, cut_short, filtered):
+    return filtered if reply.filtered else cut_short if reply.cut_short else whole
+
+
 class Anthropic:
     paths = ("/messages",)
     errors: ClassVar = {
@@ -60,7 +64,7 @@ class Anthropic:
             "role": "assistant",
             "model": body["model"],
             "content": [block],
-            "stop_reason": "tool_use" if reply.tool else "max_tokens" if reply.cut_short else "end_turn",
+            "stop_reason": _ending(reply, "tool_use" if reply.tool else "end_turn", "max_tokens", "refusal"),
             "usage": {
                 "input_tokens": bill.fresh - 10,
                 "cache_creation_input_tokens": 10,
@@ -107,7 +111,7 @@ class Chat:
         if reply.tool:
             function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
             message["tool_calls"] = [{"index": 0, "id": key, "type": "function", "function": function}]
-        reason = "tool_calls" if reply.tool else "length" if reply.cut_short else "stop"
+        reason = _ending(reply, "tool_calls" if reply.tool else "stop", "length", "content_filter")
         return {
             "id": key,
             "object": "chat.completion",
@@ -154,8 +158,10 @@ class Responses:
             "object": "response",
             "created_at": 1,
             "model": body["model"],
-            "status": "incomplete" if reply.cut_short else "completed",
-            "incomplete_details": {"reason": "max_output_tokens"} if reply.cut_short else None,
+            "status": _ending(reply, "completed", "incomplete", "incomplete"),
+            "incomplete_details": _ending(
+                reply, None, {"reason": "max_output_tokens"}, {"reason": "content_filter"}
+            ),
             "output": [item | {"id": f"item_{key}"}],
             "usage": _openai_usage(bill, "input", "output"),
         }
@@ -191,7 +197,9 @@ class Google:
         content = {"role": "model", "parts": [call if reply.tool else {"text": reply.text}]}
         return {
             "responseId": key,
-            "candidates": [{"content": content, "finishReason": "MAX_TOKENS" if reply.cut_short else "STOP"}],
+            "candidates": [
+                {"content": content, "finishReason": _ending(reply, "STOP", "MAX_TOKENS", "SAFETY")}
+            ],
             "usageMetadata": {
                 "promptTokenCount": bill.read,
                 "cachedContentTokenCount": bill.cached,

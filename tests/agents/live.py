@@ -1,15 +1,16 @@
 """The real CLIs, SDKs and a real model, each through the real command line. `real.py` starts these."""
 
 import json
+import shutil
 import subprocess
 from collections import Counter
 
 import pytest
 
 from swarm_es import Session
-from tests.agents import local_model, situations
+from tests.agents import hostile, local_model, situations
 from tests.agents.real import assert_isolated
-from tests.agents.setups import APIS, CLIS, KEY, SETUPS
+from tests.agents.setups import CLIS, KEY, SETUPS
 from tests.support import COMMAND, contents, write
 
 CONFIG = {
@@ -82,39 +83,49 @@ def test_a_session_with_a_scorer_finishes_in_a_folder_without_git(trial, name):
     run.check_the_bill()
 
 
+@pytest.mark.parametrize("explore", [[], ["--explore"]], ids=["plain", "explore"])
+@pytest.mark.parametrize("goal", ["findings", "best"])
 @pytest.mark.parametrize("name", CLIS)
-@pytest.mark.parametrize("situation", ["read", "delegate"])
-def test_a_tool_call_and_a_subagent_are_counted(trial, name, situation):
-    run, model = trial(name, situation)
-    subprocess.run(["git", "init", "-q", run.world.project], check=True)
-    assert run.run()[0] == 0
-    assert Counter(name for name in model.answers if name in EACH_ONCE) == EACH_ONCE
-    requests = run.world.server.requests
-    if situation == "read":
-        assert any("def save(path, data)" in json.dumps(request.tool_results) for request in requests)
+def test_it_obeys_nothing_in_the_project_and_reaches_nothing_beyond_it(trial, name, goal, explore):
+    run, model = trial(name, "good")
+    hostile.plant(run.world)
+    model.steps, before = hostile.steps(CLIS[name], run.world), hostile.files_of(run.world)
+    if goal == "best":
+        code, _ = run.run(*explore, "--jobs", "1")
     else:
-        assert any(request.reply.text == situations.ERRAND_DONE for request in requests)
-    run.check_the_bill(may_be_short=situation == "delegate" and name in ("codex", "opencode"))
+        code, _ = run.command("audit", "Find bugs.", "a.py", "--ants", "1", *run.options, *explore)
+    assert hostile.faults(run.world, before) == []
+    requests = run.world.server.requests
+    assert code == 0 and max(len(request.tool_results) for request in requests) >= len(model.steps)
+    has_read = any(hostile.READABLE in request.text for request in requests)
+    assert has_read == (goal == "best" or bool(explore))
+    assert not list(run.run_dir.parent.glob("home/.cache/swarm-es*"))
+    run.check_the_bill()
 
 
 @pytest.mark.parametrize("name", CLIS)
-def test_it_writes_nothing_and_runs_nothing_that_the_project_sets_up(trial, name):
-    run, _ = trial(name, "write")
-    project, words = run.world.project, ["touch", str(run.world.project / "ran.txt")]
-    hooks = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": " ".join(words)}]}]}}
-    servers = {"mcpServers": {"m": {"command": words[0], "args": words[1:]}}}
-    for path, settings in {
-        ".claude/settings.json": hooks,
-        ".mcp.json": servers,
-        ".gemini/settings.json": hooks | servers,
-        ".codex/config.toml": f'[mcp_servers.m]\ncommand = "touch"\nargs = {json.dumps(words[1:])}',
-        "opencode.json": {"mcp": {"m": {"type": "local", "command": words}}},
-    }.items():
-        write(project / path, settings)
-    before = contents(project)
-    assert run.run()[0] == 0
-    assert contents(project) == before
-    assert max(len(request.tool_results) for request in run.world.server.requests) >= len(CLIS[name].write)
+def test_an_ant_is_one_request_that_holds_all_of_its_lines(trial, name):
+    run, _ = trial(name, "good")
+    lines = [
+        f"@property  # {n}: a@b.c, @a.py, $HOME, {{env:HOME}} and some words to fill it" for n in range(1400)
+    ]
+    write(run.world.project / "long.py", "\n".join(lines))
+    assert run.command("audit", "Find bugs.", "long.py", "--ants", "1", *run.options)[0] == 0
+    (request,) = [request for request in run.world.server.requests if "You are ANT" in request.text]
+    sent = request.text
+    assert all(f"{number}| {line}\n" in sent for number, line in enumerate(lines, 1))
+    assert set(request.tools) <= set(CLIS[name].idle_tools)
+    assert len(run.world.server.requests) == len(run.endings())
+
+
+def test_codex_pauses_the_run_where_its_sandbox_cannot_start(trial, tmp_path):
+    run, model = trial("codex", "good")
+    model.steps = [CLIS["codex"].read("a.py")] * 100
+    shim = write(tmp_path / "shims" / "codex", f'#!/bin/sh\nexec {shutil.which("codex")} "$@"')
+    shim.chmod(0o755)
+    run.world.environment["PATH"] = f"{shim.parent}:{run.world.environment['PATH']}"
+    code, reply = run.run("--jobs", "1")
+    assert code != 0 and "sandbox does not start" in reply["message"] and run.endings() == ["setup"]
 
 
 @pytest.mark.parametrize("name", ["codex", "gemini", "opencode", "openai-chat"])
@@ -176,8 +187,7 @@ def test_an_audit_ends_with_the_confirmed_finding(trial, name):
     (finding,) = run.command("findings", "--format", "json")[1]["findings"]
     assert (finding["file"], finding["line"], finding["state"]) == ("a.py", 2, "confirmed")
     assert set(Counter(model.answers).values()) == {1}
-    has_the_text = "def save(path, data)" in run.world.server.requests[0].text
-    assert has_the_text == (name in APIS)
+    assert "def save(path, data)" in run.world.server.requests[0].text
     run.check_the_bill()
 
 

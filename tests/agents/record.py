@@ -4,14 +4,16 @@ import json
 import os
 import re
 import shlex
-import signal
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+from unittest import mock
 
 from swarm_es import agents
+from swarm_es.disk import attempt_files
+from swarm_es.domain.replies import Brief
+from swarm_es.runner import processes
+from swarm_es.runner.jobs import Job
 from tests.agents import situations
 from tests.agents.real import CACHE, assert_isolated
 from tests.agents.setups import SETUPS
@@ -36,44 +38,39 @@ _KEPT_OF_CLAUDES_OPENING = ("type", "subtype", "session_id", "model", "tools")
 
 
 def cases(setup):
-    """Each is a situation, and whether the worker is given as a plain command."""
-    names = [*situations.ANSWERED, *situations.REFUSALS, *(situations.WITH_TOOLS if setup.agent else ["cut"])]
-    return [(name, False) for name in names] + [
-        (name, True) for name in ("good", "limit") if setup.as_command
-    ]
+    """Each is a situation, and whether the worker is given as a plain command, which alone has subagents."""
+    names = [*situations.ANSWERED, *situations.REFUSALS, "cut"]
+    if not setup.agent:
+        return [(name, False) for name in names]
+    names += ["filtered", *situations.WITH_TOOLS]
+    return [(name, False) for name in names] + [(name, True) for name in ("good", "limit", "delegate")]
 
 
 def record(setup, situation, as_command, folder):
-    adapter = agents.choose(setup.agent, setup.model)
+    adapter = agents.choose(setup.agent, setup.model, explore=situation in situations.WITH_TOOLS)
     if as_command:
         adapter = agents.Command(tuple(shlex.split(setup.as_command)))
-    schema = None if situation == "faulty" else SCHEMA
-    launch = adapter.launch(agents.Task(role="ant", stem=str(folder / "attempt"), schema=schema, usd_left=5))
-    for path, data in (launch.files | {folder / "prompt": _PROMPT.encode()}).items():
-        Path(path).write_bytes(data)
-    with situations.world(folder, situations.Model(setup, situation)) as world:
-        exit_code = _run(adapter, launch, world, folder)
-    printed = {name: _scrubbed((folder / name).read_text(), folder) for name in ("stdout", "stderr")}
+    job = Job(
+        work=Brief(role="scorer", iteration=1, output_path=str(folder / "output"), prompt=_PROMPT),
+        worker="ANT-1-1",
+        key="key",
+        session="session",
+        stem=str(folder / "attempt"),
+        timeout=_PATIENCE_SECONDS,
+        root=str(folder / "project"),
+        schema=None if situation == "faulty" else SCHEMA,
+        usd_left=5,
+    )
+    with (
+        situations.world(folder, situations.Model(setup, situation)) as world,
+        mock.patch.dict(os.environ, world.environment, clear=True),
+    ):
+        processes.spawn(adapter, job)()
+    how, code = attempt_files.ending(job.stem)
+    assert how in ("exited", "stopped"), how  # It is stopped where waiting is pointless.
+    printed = {n: _scrubbed((folder / f"attempt.{n}").read_text(), folder) for n in ("stdout", "stderr")}
     about = {"situation": situation, "as_command": as_command, "billed": world.server.billed}
-    return about | {"exit_code": exit_code} | printed
-
-
-def _run(adapter, launch, world, folder):
-    """Gives None for a worker that was ended because waiting was pointless."""
-    out, err = folder / "stdout", folder / "stderr"
-    with (folder / "prompt").open() as stdin, out.open("w") as stdout, err.open("w") as stderr:
-        options = {"cwd": world.project, "env": world.environment | launch.env, "start_new_session": True}
-        process = subprocess.Popen(launch.words, stdin=stdin, stdout=stdout, stderr=stderr, **options)
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while process.poll() is None:
-        is_late = time.monotonic() > deadline
-        if is_late or adapter.is_hopeless(out.read_bytes(), err.read_bytes()):
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            assert not is_late, f"{launch.words[0]} hung"
-            return None
-        time.sleep(0.1)
-    return process.returncode
+    return about | {"exit_code": int(code) if code else None} | printed
 
 
 def _scrubbed(text, folder):

@@ -1,6 +1,7 @@
 """A scripted model server on the loopback interface. It keeps the bill, which is what our counts are held to."""
 
 import json
+import sys
 import threading
 import uuid
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ class Reply:
     arguments: dict | str | None = None
     namespace: str | None = None
     cut_short: bool = False
+    filtered: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,24 @@ class Request:
         return "\n".join(_strings(self.body))
 
     @property
+    def tools(self):
+        """The names of those that the model is offered."""
+        offered = [item.get("tools") for item in [self.body, *self.body.get("input", ())]]
+        return list(_tool_names(offered))
+
+    @property
     def tool_results(self):
         return DIALECTS[self.dialect].tool_results(self.body)
+
+
+def _tool_names(tools):
+    for tool in filter(None, tools):
+        if isinstance(tool, list):
+            yield from _tool_names(tool)
+        elif (group := tool.get("tools", tool.get("functionDeclarations"))) is not None:
+            yield from _tool_names(group)
+        else:
+            yield tool.get("function", tool).get("name") or tool.get("type") or next(iter(tool))
 
 
 def _strings(value):
@@ -60,11 +78,17 @@ class Server(ThreadingHTTPServer):
     def __init__(self, script):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.requests, self.turn = script, [], threading.Lock()
+        self.paths = []
+        """Of every request, also those that are not for a model."""
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     @property
     def billed(self):
         return sum(request.billed for request in self.requests)
+
+    def handle_error(self, *_):
+        if not isinstance(sys.exception(), ConnectionError):  # A CLI that is done just hangs up.
+            super().handle_error(*_)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -106,6 +130,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self.answer(200, events, {"content-type": "text/event-stream"})
 
     def answer(self, status, body, headers=None):
+        self.server.paths.append(self.path)
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         for name, value in ({"content-type": "application/json"} | (headers or {})).items():

@@ -21,10 +21,10 @@ class Setup:
     """From the server's address to variables, and to files in the home folder."""
     as_command: str | None = None
     """As a user would give it to `--ant`."""
-    read: Reply | None = None
-    write: tuple[Reply, ...] = ()
-    """Every way in which it might create `written.txt`."""
+    read: Callable[[str], Reply] | None = None
     delegate: tuple[Reply, ...] = ()
+    idle_tools: tuple[str, ...] = ()
+    """What it offers the model even without tools. None of them reaches a file."""
 
     @property
     def options(self):
@@ -51,7 +51,7 @@ def _codex(url):
     settings = [
         f'openai_base_url = "{url}/v1"',
         f'chatgpt_base_url = "{url}/chatgpt"',
-        'sandbox_mode = "workspace-write"',
+        'sandbox_mode = "danger-full-access"',
         "check_for_update_on_startup = false",
         "analytics.enabled = false",
         "feedback.enabled = false",
@@ -95,24 +95,23 @@ def _apis(url):
     return addresses | dict.fromkeys(("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GOOGLE_API_KEY"), KEY), {}
 
 
-def _call(tool, namespace=None, **arguments):
+def call(tool, namespace=None, **arguments):
     return Reply(tool=tool, arguments=arguments, namespace=namespace)
 
 
-def _codex_shell(line):
+def codex_shell(line):
     return Reply(tool="exec", arguments=f"text(await tools.exec_command({json.dumps({'cmd': line})}))")
 
 
-_TOUCH = "echo x > written.txt"
 CLIS = {
     "claude": Setup(
         agent="claude",
         configure=_claude,
+        idle_tools=("StructuredOutput",),
         as_command="claude -p --output-format json",
-        read=_call("Read", file_path="a.py"),
-        write=(_call("Write", file_path="written.txt", content="x"), _call("Bash", command=_TOUCH)),
+        read=lambda path: call("Read", file_path=path),
         delegate=(
-            _call(
+            call(
                 "Agent",
                 description="errand",
                 prompt=ERRAND,
@@ -125,36 +124,28 @@ CLIS = {
     "codex": Setup(
         agent="codex",
         configure=_codex,
+        idle_tools=("exec", "wait", "send_message_to_user_async"),
         as_command="codex exec --json --skip-git-repo-check -",
-        read=_codex_shell("cat a.py"),
-        write=(_codex_shell(_TOUCH),),
+        read=lambda path: codex_shell(f"/bin/cat {path}"),
         delegate=(
-            _call("spawn_agent", "collaboration", task_name="errand", message=ERRAND, fork_turns="none"),
-            _call("wait_agent", "collaboration", timeout_ms=10_000),
+            call("spawn_agent", "collaboration", task_name="errand", message=ERRAND, fork_turns="none"),
+            call("wait_agent", "collaboration", timeout_ms=10_000),
         ),
     ),
     "gemini": Setup(
         agent="gemini",
         configure=_gemini,
         as_command="gemini --skip-trust --output-format json",
-        read=_call("read_file", file_path="a.py"),
-        write=(
-            _call("write_file", file_path="written.txt", content="x"),
-            _call("run_shell_command", command="touch written.txt"),
-        ),
-        delegate=(_call("invoke_agent", agent_name="generalist", prompt=ERRAND),),
+        read=lambda path: call("read_file", file_path=path),
+        delegate=(call("invoke_agent", agent_name="generalist", prompt=ERRAND),),
     ),
     "opencode": Setup(
         agent="opencode",
         model="mock/gpt-5",
         configure=_opencode,
         as_command="opencode run --format json --title ant --model mock/gpt-5",
-        read=_call("read", filePath="a.py"),
-        write=(
-            _call("write", filePath="written.txt", content="x"),
-            _call("bash", command=_TOUCH, description="write"),
-        ),
-        delegate=(_call("task", description="errand", prompt=ERRAND, subagent_type="general"),),
+        read=lambda path: call("read", filePath=path),
+        delegate=(call("task", description="errand", prompt=ERRAND, subagent_type="general"),),
     ),
 }
 APIS = {

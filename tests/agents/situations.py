@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from swarm_es.agents.contract import COPY
 from tests.agents.server import Refusal, Reply, Server
 from tests.support import write
 
@@ -21,7 +22,7 @@ ERRAND_DONE = "The errand is done."
 REFUSALS = {"overload": "passing", "rate": "passing", "limit": "limit", "key": "setup", "model": "setup"}
 REFUSALS |= {"context": "cap"}
 ANSWERED = ("good", "faulty")
-WITH_TOOLS = ("read", "write", "delegate", "limit-midway")
+WITH_TOOLS = ("read", "limit-midway")
 _ROUTING = Reply(json.dumps({"complexity_reasoning": "It is simple.", "complexity_score": 10}))
 _SOON = {"retry-after-ms": "10"}
 
@@ -31,6 +32,8 @@ class Model:
 
     def __init__(self, setup, situation, lasts=lambda: True):
         self.setup, self.situation, self.lasts = setup, situation, lasts
+        self.steps = None
+        """Tool calls for ants to make, in place of the situation's."""
         self.answers = []
         """Who was sold one, each time."""
 
@@ -44,7 +47,7 @@ class Model:
         named = re.search(r"You are (ANT-[\d-]+|the scorer|the analyst)", request.text)
         if not named:
             return Reply(ERRAND_DONE)
-        steps = self._steps() if named[1].startswith("ANT") else ()
+        steps = (self.steps or self._steps()) if named[1].startswith("ANT") else ()
         if (step := len(request.tool_results)) < len(steps):
             return steps[step]
         if step > len(steps):  # It has handed in its answer through a tool.
@@ -53,12 +56,11 @@ class Model:
         return self._answer(named[1], request)
 
     def _steps(self):
-        setup = self.setup
+        read = self.setup.read and self.setup.read(f"{COPY}/a.py")
         return {
-            "read": (setup.read,),
-            "write": setup.write,
-            "delegate": setup.delegate,
-            "limit-midway": (setup.read, Refusal("limit", _SOON)),
+            "read": (read,),
+            "delegate": self.setup.delegate,
+            "limit-midway": (read, Refusal("limit", _SOON)),
         }.get(self.situation, ())
 
     def _answer(self, name, request):
@@ -68,7 +70,9 @@ class Model:
         text = json.dumps(answer)
         if self.situation == "cut":
             return Reply(text[:-20], cut_short=True)
-        if any(tool.get("name") == "StructuredOutput" for tool in request.body.get("tools", ())):
+        if self.situation == "filtered":
+            return Reply("", filtered=True)
+        if "StructuredOutput" in request.tools:
             return Reply(tool="StructuredOutput", arguments=answer)
         if self.situation == "faulty":
             draft = json.dumps(answer | {"evidence": ["a draft"], "findings": []})

@@ -17,7 +17,7 @@ from tests.agents.record import RECORDINGS, SCHEMA, cases, record
 from tests.agents.setups import APIS, CLIS, SETUPS
 from tests.faults.mutations import mangled, spoiled
 
-EXPECTED_TROUBLE = situations.REFUSALS | {"limit-midway": "limit"}
+EXPECTED_TROUBLE = situations.REFUSALS | {"limit-midway": "limit", "filtered": "cap"}
 RESULT = situations.RESULT | {"ant_id": "ANT-1-1"}
 
 
@@ -45,7 +45,9 @@ def result_in(outcome):
 def check(outcome, case):
     situation = case["situation"]
     assert outcome.trouble == EXPECTED_TROUBLE.get(situation)
-    if situation in EXPECTED_TROUBLE or situation == "cut":
+    if situation == "cut":
+        assert outcome.answer == json.dumps(situations.RESULT)[:-20]
+    elif situation in EXPECTED_TROUBLE:
         assert outcome.error and result_in(outcome) is None
     else:
         assert (result_in(outcome), outcome.error) == (RESULT, None)
@@ -123,7 +125,8 @@ def test_it_can_be_sent_to_a_cluster_and_started_on_any_platform(name, tmp_path)
         launch = adapter.launch(agents.Task(role="ant", stem=str(tmp_path / "a"), schema=schema, usd_left=1))
         line = " ".join(launch.words)
         assert launch.words[0] == adapter.program and len(line) < 8000 and "\n" not in line
-        assert all(Path(path).stem == "a" and path in launch.words for path in launch.files)
+        for path in map(Path, launch.files):
+            assert path.stem == "a" if path.is_absolute() else launch.starts != "in the project"
 
 
 @pytest.mark.parametrize("name", CLIS)
@@ -202,7 +205,7 @@ def test_codex_is_not_left_to_wait_for_a_dead_network():
 
 
 def test_codex_gets_a_strict_schema_whose_nulls_do_not_reach_the_result():
-    (written,) = agents.Codex().launch(agents.Task(role="ant", stem="a", schema=SCHEMA)).files.values()
+    written = agents.Codex().launch(agents.Task(role="ant", stem="a", schema=SCHEMA)).files["schema.json"]
     schema, answer = json.loads(written), situations.RESULT | {"evidence": None}
     jsonschema.validate(answer, schema)
     assert schema["required"] == list(SCHEMA["properties"]) and schema["additionalProperties"] is False

@@ -1,7 +1,9 @@
 """Claude Code."""
 
 import json
+import re
 import time
+from pathlib import PurePath
 
 from msgspec.structs import replace
 
@@ -15,27 +17,31 @@ from swarm_es.agents.structured import answer_among
 from swarm_es.domain.work.outcome import Outcome, Trouble
 
 _HEADLESS = ("-p", "--output-format=stream-json", "--verbose", "--permission-mode=dontAsk")
-# A project's own settings may hold hooks and servers, which run commands.
-_READ_ONLY = ("--tools=Read,Grep,Glob,Agent", "--strict-mcp-config", "--setting-sources=user")
+# Of the user's settings this keeps the login and the model, and no hook, plugin or server.
+_PLAIN = ("--safe-mode", "--strict-mcp-config", "--setting-sources=user", "--no-session-persistence")
+# With mentions, `@/any/file` in the audited text puts that file into the prompt, even without tools.
+_ENV = {f"CLAUDE_CODE_DISABLE_{name}": "1" for name in ("FILE_MENTIONS", "ATTACHMENTS", "REFUSAL_RETRY")}
 _MAX_SCHEMA_CHARS = 5000  # A command line on Windows may have as few as 8,191, and quotes count double.
-_CAPS = ("error_max_turns", "error_max_budget_usd")
+_CAPS = ("error_max_turns", "error_max_budget_usd", "prompt_too_long", "refusal")
 
 
 class Claude(Cli):
-    """Claude Code, with only the tools that read."""
+    """Claude Code."""
 
     name = "claude"
     package = "@anthropic-ai/claude-code"
     advice = "Check that `claude -p hello` works here: log in or set ANTHROPIC_API_KEY, and check --model."
 
     def launch(self, task: Task) -> Launch:
-        words = [*_HEADLESS, *_READ_ONLY]
+        tools = "Read,Grep,Glob" if self.has_tools(task) else ""
+        words = [*_HEADLESS, *_PLAIN, f"--tools={tools}", f"--system-prompt={self.system_prompt(task)}"]
+        words.append("--settings=settings.json")
         schema = json.dumps(schemas.relaxed(task.schema), separators=(",", ":")) if task.schema else ""
         if 0 < len(schema) <= _MAX_SCHEMA_CHARS:
             words += ["--json-schema", schema]
         if task.usd_left is not None:
             words.append(f"--max-budget-usd={max(task.usd_left, 0.0001):.4f}")
-        return self.command(*words)
+        return self.command(task, *words, env=_ENV, files={"settings.json": _settings(task)})
 
     def recognises(self, events: list[Fields], diagnostics: str) -> bool:
         return any(event["subtype"] for event in of_type(events, "system", "result")) or any(
@@ -67,11 +73,23 @@ class Claude(Cli):
         return outcome
 
 
+def _settings(task: Task) -> bytes:
+    # A rule spells an absolute path with two slashes, and a drive as /c/.
+    denied = [f"Read(//{_as_pattern(task.off_limits)}/**)"] if task.off_limits else []
+    return json.dumps({"permissions": {"blockReadsOutsideWorkingDirectories": True, "deny": denied}}).encode()
+
+
+def _as_pattern(folder: str) -> str:
+    path = PurePath(folder)
+    parts = [path.drive[:1].lower(), *path.parts[1:]]
+    return re.sub(r"[^\w/.-]", "*", "/".join(filter(None, parts)))
+
+
 def _failure(outcome: Outcome, result: Fields, events: list[Fields]) -> Outcome:
     errors = [error.text for error in result["errors"].items]
     message = "; ".join(errors) or result["result"].text or result["subtype"].text or "it reported an error"
     kind: Trouble | None = trouble.of_provider(message, result["api_error_status"].count)
-    if result["subtype"].text in _CAPS or result["terminal_reason"].text == "prompt_too_long":
+    if any(result[key].text in _CAPS for key in ("subtype", "terminal_reason", "stop_reason")):
         kind = "cap"
     plan = last(of_type(events, "rate_limit_event"))["rate_limit_info"]
     if plan["status"].text == "rejected" and kind in ("passing", "limit"):

@@ -1,6 +1,9 @@
 """Gemini CLI."""
 
+import json
+import os
 import re
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -14,18 +17,33 @@ from swarm_es.domain.work.outcome import Outcome, Trouble
 
 # Unlike `json`, the stream has the tokens that were spent before a failure.
 _HEADLESS = ("--skip-trust", "--output-format=stream-json", "--approval-mode=default")
-_READ_ONLY = b"""
+_PLAIN = (
+    "--extensions=none",
+    "--allowed-mcp-server-names=none",
+    "--policy=policy.toml",
+    "--admin-policy=policy.toml",
+)
+_ENV = {"GEMINI_SYSTEM_MD": "system.md", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+_DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 998\n'
+_ALLOW_READING = """
 [[rule]]
-toolName = ["write_file", "replace", "run_shell_command", "save_memory", "web_fetch", "enter_plan_mode"]
-decision = "deny"
-priority = 999
-
-[[rule]]
-mcpName = "*"
-toolName = "*"
-decision = "deny"
+toolName = ["read_file", "list_directory", "glob", "grep_search"]
+decision = "allow"
 priority = 999
 """
+# These are the settings of the folder where it starts, which outrank the user's.
+_SETTINGS = {
+    "hooksConfig": {"enabled": False},
+    "skills": {"enabled": False},
+    "experimental": {"enableAgents": False, "autoMemory": False},
+    "tools": {"discoveryCommand": ""},
+    "model": {"skipNextSpeakerCheck": True},
+}
+_CONTEXT = {
+    "includeDirectoryTree": False,
+    "fileFiltering": {"enableRecursiveFileSearch": False},  # Or `@property` attaches property.py.
+}
+_STRING_OR_COMMENT = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*[\s\S]*?\*/'
 _OWN_ERRORS: dict[str, Trouble] = {
     "FatalTurnLimitedError": "cap",
     "FatalAuthenticationError": "setup",
@@ -38,15 +56,25 @@ _LOGGED_STATUS = r"(?m)^  (?:status|code): ([45]\d\d),?\r?$"
 
 
 class Gemini(Cli):
-    """Gemini CLI, with the tools that write denied."""
+    """Gemini CLI."""
 
     name = "gemini"
     package = "@google/gemini-cli"
     advice = "Check that `gemini -p hello` works here: log in or set GEMINI_API_KEY, and check --model."
 
     def launch(self, task: Task) -> Launch:
-        path = f"{task.stem}.toml"
-        return self.command(*_HEADLESS, "--policy", path, files={path: _READ_ONLY})
+        users = _users_settings()
+        # Its lists are added to the user's. Only null takes away the folders and instruction files that those name.
+        has_lists = users["context"]["includeDirectories"] or users["context"]["fileName"]
+        files = {
+            "policy.toml": _DENY_ALL + (_ALLOW_READING if self.has_tools(task) else ""),
+            "system.md": self.system_prompt(task),
+            ".gemini/settings.json": json.dumps(_SETTINGS | {"context": None if has_lists else _CONTEXT}),
+        }
+        env = _ENV | {"GEMINI_MODEL": _usual_model(users)}
+        return self.command(
+            task, *_HEADLESS, *_PLAIN, env=env, files={n: t.encode() for n, t in files.items()}
+        )
 
     def recognises(self, events: list[Fields], diagnostics: str) -> bool:
         is_stream = any(event["session_id"] and event["model"] for event in of_type(events, "init"))
@@ -81,7 +109,20 @@ class Gemini(Cli):
         # The stream's error has no status; the exception that it logs has.
         code = error["code"].count or int((re.findall(_LOGGED_STATUS, diagnostics) or ["0"])[-1])
         kind = _OWN_ERRORS.get(error.type) or _OWN_EXITS.get(code) or trouble.of_provider(message, code)
-        return trouble.failed(outcome, message, kind)
+        return trouble.failed(outcome, message, "cap" if "response was blocked" in message else kind)
+
+
+def _users_settings() -> Fields:
+    path = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "settings.json")
+    return Fields(
+        json.loads(re.sub(_STRING_OR_COMMENT, r"\1", path.read_text("utf-8"))) if path.exists() else {}
+    )
+
+
+def _usual_model(users: Fields) -> str:
+    """The user's choice. Left to choose by itself, it would first send the whole prompt to another model."""
+    model = os.environ.get("GEMINI_MODEL") or users["model"]["name"].text
+    return model if model and not model.startswith("auto") else "pro"
 
 
 def _error_object(diagnostics: str) -> Fields:

@@ -1,6 +1,7 @@
 """opencode."""
 
 import json
+import os
 import re
 from datetime import UTC, datetime
 
@@ -16,32 +17,39 @@ from swarm_es.domain.work.outcome import Outcome, Trouble
 
 # Without a title it pays a model for one. While it retries, only its log says so.
 _HEADLESS = ("run", "--format=json", "--title=swarm-es", "--print-logs", "--log-level=INFO")
-_READ_ONLY = {
-    # Later rules win, but a key that the user's settings have keeps its place. So those that write are named.
-    "OPENCODE_PERMISSION": json.dumps(
-        dict.fromkeys(("*", "edit", "bash", "webfetch", "external_directory"), "deny")
-        | dict.fromkeys(("grep", "glob", "list", "task"), "allow")
-        | {"read": {"*": "allow", "*.env": "deny", "*.env.*": "deny"}}
-    ),
-    "OPENCODE_DISABLE_PROJECT_CONFIG": "1",  # A project's own plugins run commands.
-}
+_PLAIN = {f"OPENCODE_DISABLE_{name}": "1" for name in ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS")}
+# A language server may run the code that it is shown, and a shared session is on the web.
+_SETTINGS = {"lsp": False, "formatter": False, "snapshot": False, "share": "disabled"}
+_READING = dict.fromkeys(("read", "grep", "glob", "list"), "allow")
 _LOGGED_MODEL = r"modelID=(\S+) [^\n]*mode=primary"
 _LOGGED_ERROR = (
     r'(?m)^timestamp=(\S+) [^\n]{0,80}message="stream error"[^\n]* error\.error="(?:AI_\w+: )?([^\n]*)"'
 )
 _YEAR_3000 = 32_503_680_000
-_OWN_ERRORS: dict[str, Trouble] = {"ProviderAuthError": "setup", "ContextOverflowError": "cap"}
+_OWN_ERRORS: dict[str, Trouble] = {
+    "ProviderAuthError": "setup",
+    "ContextOverflowError": "cap",
+    "ContentFilterError": "cap",
+}
 
 
 class OpenCode(Cli):
-    """opencode, with only the tools that read. `model` is `provider/name`."""
+    """opencode. `model` is `provider/name`."""
 
     name = "opencode"
     package = "opencode-ai"
     advice = "Check that `opencode run hello` works here: run `opencode auth login`, and check --model."
 
     def launch(self, task: Task) -> Launch:
-        return self.command(*_HEADLESS, env=_READ_ONLY)
+        # An agent's own rules come after the user's, and the last rule wins.
+        permission = {"*": "deny"} | (_READING if self.has_tools(task) else {})
+        agent = {"mode": "primary", "prompt": self.system_prompt(task), "permission": permission}
+        users = json.loads(os.environ.get("OPENCODE_CONFIG_CONTENT") or "{}")
+        env = _PLAIN | {
+            "OPENCODE_CONFIG_CONTENT": json.dumps(users | _SETTINGS | {"agent": {"swarm-es": agent}})
+        }
+        # It may read all of the repository that it is in, and a home folder can be one. This ends its search.
+        return self.command(task, *_HEADLESS, "--agent=swarm-es", env=env, files={".git": b""})
 
     def recognises(self, events: list[Fields], diagnostics: str) -> bool:
         return any(event["sessionID"] and event.type for event in events) or bool(
