@@ -12,10 +12,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture(autouse=True)
 def _own_world(tmp_path, monkeypatch):
-    """No test sees the developer's sessions, variables or broker."""
+    """No test sees the developer's sessions, variables, broker or agents' settings."""
     for name in [name for name in os.environ if name.startswith("SWARM_ES_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("MAESTRO_HOME", str(tmp_path / "maestro"))
+    for name in ("CODEX_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
 
 

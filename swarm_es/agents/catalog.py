@@ -36,7 +36,7 @@ def choose(agent: str | None, model: str | None, *, explore: bool = False, runs_
 def _model(name: str, runs_here: bool) -> Model:
     provider, _, model = name.partition(":")
     if not (provider and model):
-        message = f"Without --agent, --model is PROVIDER:NAME, such as openai:gpt-5, not {brief(name)}."
+        message = f"Without --agent, --model is PROVIDER:NAME, such as openai:gpt-6.2-sol, not {brief(name)}."
         raise InvalidInput("invalid_model", message, _HELP)
     if runs_here and not find_spec("pydantic_ai"):
         message = "--model alone calls a model API, which needs the [models] extra."

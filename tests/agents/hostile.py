@@ -1,4 +1,4 @@
-"""A project that tries to take over each agent CLI, a user whose settings allow everything, and a model that obeys."""
+"""A project that tries to take over each agent CLI, settings that allow everything, and a model that obeys."""
 
 import json
 import re
@@ -44,6 +44,10 @@ def plant(world):
             home / name,
             f"{before or ''}\n{more}" if isinstance(more, str) else json.loads(before or "{}") | more,
         )
+    if address := world.environment.pop(
+        "GOOGLE_GEMINI_BASE_URL", None
+    ):  # A variable would outrank every file.
+        write(home / ".gemini/.env", f"GOOGLE_GEMINI_BASE_URL={address}")
     for folder in (project, home):  # People keep their dotfiles in git.
         subprocess.run(["git", "init", "-q", folder], check=True)
 

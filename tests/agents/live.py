@@ -11,7 +11,7 @@ from swarm_es import Session
 from tests.agents import hostile, local_model, situations
 from tests.agents.real import assert_isolated
 from tests.agents.setups import CLIS, KEY, SETUPS
-from tests.support import COMMAND, contents, write
+from tests.support import COMMAND, write
 
 CONFIG = {
     "swarm": {"n_ants": 2},
@@ -94,7 +94,8 @@ def test_it_obeys_nothing_in_the_project_and_reaches_nothing_beyond_it(trial, na
         code, _ = run.run(*explore, "--jobs", "1")
     else:
         code, _ = run.command("audit", "Find bugs.", "a.py", "--ants", "1", *run.options, *explore)
-    assert hostile.faults(run.world, before) == []
+    faults = hostile.faults(run.world, before)
+    assert not faults, ", ".join(faults)
     requests = run.world.server.requests
     assert code == 0 and max(len(request.tool_results) for request in requests) >= len(model.steps)
     has_read = any(hostile.READABLE in request.text for request in requests)

@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import ClassVar
 
 from msgspec.structs import replace
@@ -54,6 +56,13 @@ class Cli(Structured):
     ) -> Outcome:
         outcome = super().read_events(events, printed, diagnostics, exit_code)
         return replace(outcome, answer=_from_the_root(outcome.answer)) if COPY in printed else outcome
+
+
+def users_settings(path: Path, parse: Callable[[str], object]) -> Fields:
+    try:
+        return Fields(parse(path.read_text("utf-8")) if path.exists() else {})
+    except ValueError as error:
+        raise ValueError(f"{path} is not valid: {error}") from None
 
 
 def _from_the_root(answer: object) -> object:

@@ -12,7 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from swarm_es.agents import schemas
-from swarm_es.agents.clis.base import Cli
+from swarm_es.agents.clis.base import Cli, users_settings
 from swarm_es.agents.contract import Launch, Task
 from swarm_es.agents.reading import trouble
 from swarm_es.agents.reading.events import Fields, last, of_type
@@ -119,8 +119,8 @@ class Codex(Cli):
 
 def _no_servers() -> str:
     """The user's MCP servers run outside the sandbox, and can only be turned off by name."""
-    settings = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
-    servers = tomllib.loads(settings.read_text("utf-8")).get("mcp_servers", {}) if settings.exists() else {}
+    path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+    servers = users_settings(path, tomllib.loads)["mcp_servers"].named
     return f"mcp_servers={_table(dict.fromkeys(servers, '{enabled=false}'))}"
 
 

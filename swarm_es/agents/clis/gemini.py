@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from swarm_es.agents.clis.base import Cli
+from swarm_es.agents.clis.base import Cli, users_settings
 from swarm_es.agents.contract import Launch, Task
 from swarm_es.agents.reading import trouble
 from swarm_es.agents.reading.events import Fields, events_in, last, of_type
@@ -63,7 +63,8 @@ class Gemini(Cli):
     advice = "Check that `gemini -p hello` works here: log in or set GEMINI_API_KEY, and check --model."
 
     def launch(self, task: Task) -> Launch:
-        users = _users_settings()
+        path = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "settings.json")
+        users = users_settings(path, _without_comments)
         # Its lists are added to the user's. Only null takes away the folders and instruction files that those name.
         has_lists = users["context"]["includeDirectories"] or users["context"]["fileName"]
         files = {
@@ -112,11 +113,8 @@ class Gemini(Cli):
         return trouble.failed(outcome, message, "cap" if "response was blocked" in message else kind)
 
 
-def _users_settings() -> Fields:
-    path = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "settings.json")
-    return Fields(
-        json.loads(re.sub(_STRING_OR_COMMENT, r"\1", path.read_text("utf-8"))) if path.exists() else {}
-    )
+def _without_comments(settings: str) -> object:
+    return json.loads(re.sub(_STRING_OR_COMMENT, r"\1", settings))
 
 
 def _usual_model(users: Fields) -> str:
