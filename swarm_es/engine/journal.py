@@ -119,7 +119,10 @@ class Journal:
         while not self.log.lock(write=write, create=create, patience=patience):
             error = self.why_no_log()
             if not os.path.exists(self.layout.log):  # Else the session was made while we looked.
-                raise error
+                try:
+                    raise error
+                finally:
+                    del error  # Or a cycle would keep the variables of every caller.
 
     def acquire(self, *, write: bool, whole_chain: bool = False, create: bool = False) -> None:
         self.lock(write=write, create=create)

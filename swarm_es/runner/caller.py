@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import threading
+import traceback
 from collections.abc import Callable
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
@@ -72,6 +73,9 @@ class _Awaiting(Caller):
         self._turn = self.turns.take()
         try:
             return call()
+        except SwarmError as error:
+            traceback.clear_frames(error.__traceback__)  # Or the run's state and files await a full collection.
+            raise
         finally:
             self._turn.set()
 
