@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench bench-search bench-real soak test-agents test-windows compiled
+.PHONY: demo test lint docs bench bench-search bench-real soak test-agents test-windows compiled
 
 demo: .venv/installed
 	$(BIN)/swarm-es demo --goal findings --text $(DIR)
@@ -15,6 +15,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	$(BIN)/python -m tests.api_page
 
 bench: .venv/installed-dev .venv/installed-bench compiled
 	$(BIN)/python -m tests.benchmarks.speed $(ARGS)

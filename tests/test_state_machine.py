@@ -12,10 +12,11 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from swarm_es import ChoiceNeeded, Session, SwarmError
-from tests.support import Clock, contents, log_of, obey, play, start, team, write
+from swarm_es import ChoiceNeeded, QuotaReached, Session, SwarmError
+from tests.support import Clock, contents, log_of, obey, play, read, start, team, write
 
 COMMANDS = ["pause", "resume", "complete", "fail", "abandon", "cleanup", "reconcile", "extend"]
+GUARDED = ["resume", "dispatch", "complete", "fail", "abandon", "cleanup", "extend"]
 RUN_FILES = ["running", "running", "blocked", "sealed", "torn", "gone", "another"]
 
 
@@ -28,15 +29,26 @@ class Recovery(RuleBasedStateMachine):
     def begin(self, situation):
         self.folder, self.clock, self.tokens = Path(tempfile.mkdtemp()), Clock(), {}
         self.run_dir = self.folder / "run"
-        self.session = start(self.run_dir, iterations=2, run_file=True, clock=self.clock)
+        start(self.run_dir, iterations=2, run_file=True, clock=self.clock)
+        self.hold, self.guarded, self.checked = "passes", [], 0
+        self.open()
         self.assignments = self.session.select().assignments if situation != "new" else ()
         if situation == "converged":
             play(self.session, 2)
         if situation == "stale":
             self.clock.advance(days=2)
 
+    def open(self):
+        def hold(attempt):
+            return {"passes": True, "refuses": False}[self.hold], "the hold"
+
+        guards = {} if self.hold == "missing" else {"hold": hold}
+        self.session = Session.open(self.run_dir, clock=self.clock, actor="ops", guards=guards)
+
     def teardown(self):
         try:
+            self.hold = "passes"
+            self.open()
             self.every_state_has_a_way_out()
         finally:
             shutil.rmtree(self.folder)
@@ -129,7 +141,64 @@ class Recovery(RuleBasedStateMachine):
         arguments = {"confirm": self.tokens[command]} if command in self.tokens else {}
         with mock.patch.object(os, at, die), contextlib.suppress(Crash, SwarmError):
             self.call(command, **arguments, **({} if command == "next" else {"reason": "because"}))
-        self.session = Session.open(self.run_dir, clock=self.clock)
+        self.open()
+
+    @rule(
+        triggers=st.lists(st.sampled_from(GUARDED), unique=True) | st.just(GUARDED),
+        hold=st.sampled_from(["passes", "passes", "refuses", "raises", "missing"]),
+    )
+    def users_guard_changes(self, triggers, hold):
+        if (path := team(self.session) / "swarm-config.json").exists():
+            write(path, read(path) | {"lifecycle": {"guards": {trigger: ["hold"] for trigger in triggers}}})
+            self.hold, self.guarded = hold, triggers
+            self.open()
+
+    @rule(actor=st.sampled_from([None, "ops", "security"]), kill=st.booleans())
+    def pause_and_run(self, actor, kill):
+        def ant(job):
+            started.append(job)
+            raise QuotaReached
+
+        started = []
+        with contextlib.suppress(SwarmError):
+            if actor:
+                self.session.pause(actor=actor, kill=kill)
+        before = self.session.status()
+        with contextlib.suppress(SwarmError):
+            if "running" not in before.ants.values():  # Else the run would wait for their leases.
+                self.session.run(ant, jobs=1)
+        if "security" in before.paused_by:
+            assert not started and self.session.status().paused_by == before.paused_by
+
+    @rule(confirm=st.booleans())
+    def fail_and_kill(self, confirm):
+        outside = self.outside()
+        with contextlib.suppress(SwarmError):
+            try:
+                self.session.fail(kill=True, reason="because")
+            except ChoiceNeeded as question:
+                if not confirm:
+                    return
+                self.session.fail(kill=True, reason="because", confirm=question.confirm)
+            after = self.session.status()
+            assert after.state == "failed" and not after.evidence.possible_workers()
+        assert self.outside() == outside
+
+    @invariant()
+    def no_transition_passes_a_users_guard_by(self):
+        for event in self.session.events(types=["transition"], after=self.checked):
+            self.checked = event.seq
+            verdicts = [verdict.passed for verdict in event.guards if verdict.guard == "hold"]
+            assert verdicts == [self.hold == "passes"] * (event.trigger in self.guarded)
+
+    @invariant()
+    def only_an_explicit_resume_ends_anothers_pause(self):
+        is_held = False
+        for event in self.session.events(types=["transition"]):
+            if event.target:
+                assert not (is_held and (event.trigger, event.reason) == ("resume", "run"))
+                is_paused = event.target in ("paused", "stale_candidate")
+                is_held = is_paused and (is_held or (event.trigger, event.actor) == ("pause", "security"))
 
     @invariant()
     def live_state_equals_replayed_state(self):
@@ -153,7 +222,7 @@ class Recovery(RuleBasedStateMachine):
         for _ in range(8):
             found = self.session.status()
             command, *words = shlex.split(found.next)[3:]
-            if command in ("next", "report"):
+            if command in ("next", "run", "report"):
                 assert found.state == "archived" or found.health in ("fresh", "idle")
                 return
             if command == "fork":

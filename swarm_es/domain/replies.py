@@ -173,6 +173,8 @@ class AntCounts(Record, frozen=True, kw_only=True):
 
 
 class Report(Reply, frozen=True, kw_only=True):
+    """What a search has found, and what it cost."""
+
     command: str = "report"
     run_id: str
     state: Phase
@@ -271,6 +273,8 @@ class RunningWorker(Record, frozen=True, kw_only=True):
 
 
 class Status(Reply, frozen=True, kw_only=True):
+    """Where a session stands. `state` is what its log says, and `health` what the world says."""
+
     command: str = "status"
     session: str
     run_id: str | None
@@ -393,6 +397,8 @@ class Brief(Record, frozen=True, kw_only=True):
 
 
 class Progress(Record, frozen=True, kw_only=True):
+    """How far a run is. `on_progress` gets one at every turn."""
+
     iteration: int
     max_iterations: int
     ants: dict[str, Standing]

@@ -9,6 +9,8 @@ from swarm_es.domain.records import HealthSign
 
 
 class Broker(Protocol):
+    """Tells a session of agents that others have started, through `live_agents(session_folder)`."""
+
     def live_agents(self, session: str) -> Iterable[str]:
         """The names of the agents now working for the session in this folder. Raise if you cannot tell."""
 

@@ -74,7 +74,9 @@ class _Awaiting(Caller):
         try:
             return call()
         except SwarmError as error:
-            traceback.clear_frames(error.__traceback__)  # Or the run's state and files await a full collection.
+            traceback.clear_frames(
+                error.__traceback__
+            )  # Or the run's state and files await a full collection.
             raise
         finally:
             self._turn.set()

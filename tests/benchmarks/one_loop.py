@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import random
 import time
 from collections import Counter
@@ -49,13 +50,16 @@ async def with_stalls(work):
     return task.result(), sorted(stalls)
 
 
-def one_loop(folder):
-    began = time.perf_counter()
+def measure(folder, how):
     cancelled, stalls = asyncio.run(with_stalls(crowd(folder, 200, ant_seconds=3)))
-    seconds = time.perf_counter() - began
-    _, idle = asyncio.run(with_stalls(asyncio.sleep(10)))
-    print(
-        f"| 200 sessions on one event loop: its longest stall | | {stalls[-1] * 1e3:.0f} ms, and 99% under "
-        f"{stalls[len(stalls) * 99 // 100] * 1e3:.1f} ms; idle, {idle[-1] * 1e3:.0f} ms. "
-        f"{cancelled} cancellations in {seconds:.0f} s |"
-    )
+    longest, usual = stalls[-1] * 1e3, stalls[len(stalls) * 99 // 100] * 1e3
+    figures = f"{longest:.0f} ms, and 99% under {usual:.1f} ms; {cancelled} runs were cancelled"
+    print(f"| 200 sessions on one event loop{how}: its longest stall | | {figures} |", flush=True)
+
+
+def one_loop(folder):
+    measure(folder / "plain", "")
+    gc.collect()
+    gc.freeze()
+    measure(folder / "frozen", ", after `gc.freeze()`")
+    gc.unfreeze()
