@@ -25,14 +25,16 @@ class Crash(BaseException):
 
 
 class Recovery(RuleBasedStateMachine):
-    @initialize(situation=st.sampled_from(["new", "out", "stale", "converged"]))
+    @initialize(situation=st.sampled_from(["new", "out", "held", "stale", "converged"]))
     def begin(self, situation):
         self.folder, self.clock, self.tokens = Path(tempfile.mkdtemp()), Clock(), {}
         self.run_dir = self.folder / "run"
         start(self.run_dir, iterations=2, run_file=True, clock=self.clock)
         self.hold, self.guarded, self.checked = "passes", [], 0
         self.open()
-        self.assignments = self.session.select().assignments if situation != "new" else ()
+        self.assignments = self.session.select().assignments if situation not in ("new", "held") else ()
+        if situation == "held":
+            self.session.pause(actor="security")
         if situation == "converged":
             play(self.session, 2)
         if situation == "stale":
