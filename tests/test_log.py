@@ -142,9 +142,9 @@ def test_verify_checks_a_head_that_was_kept_elsewhere(session):
 
 
 def test_a_newer_format_is_refused_by_name(session):
-    log_of(session).write_bytes(log_of(session).read_bytes().replace(b'"format":2', b'"format":3'))
+    log_of(session).write_bytes(log_of(session).read_bytes().replace(b'"format":3', b'"format":4'))
     for command in ("status", "repair"):
-        assert "states format 3" in cli("--run-dir", session.run_dir, command, code=1)["message"]
+        assert "states format 4" in cli("--run-dir", session.run_dir, command, code=1)["message"]
 
 
 @pytest.mark.parametrize("call", ["write", "fdatasync"])

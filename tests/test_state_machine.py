@@ -25,7 +25,7 @@ class Crash(BaseException):
 
 
 class Recovery(RuleBasedStateMachine):
-    @initialize(situation=st.sampled_from(["new", "out", "held", "stale", "converged"]))
+    @initialize(situation=st.sampled_from(["new", "out", "held", "killed", "stale", "converged"]))
     def begin(self, situation):
         self.folder, self.clock, self.tokens = Path(tempfile.mkdtemp()), Clock(), {}
         self.run_dir = self.folder / "run"
@@ -35,6 +35,8 @@ class Recovery(RuleBasedStateMachine):
         self.assignments = self.session.select().assignments if situation not in ("new", "held") else ()
         if situation == "held":
             self.session.pause(actor="security")
+        if situation == "killed":
+            self.fail_and_kill(confirm=True)
         if situation == "converged":
             play(self.session, 2)
         if situation == "stale":
@@ -174,6 +176,7 @@ class Recovery(RuleBasedStateMachine):
 
     @rule(confirm=st.booleans())
     def fail_and_kill(self, confirm):
+        self.work("next", 0)  # So that there are leases to end.
         outside = self.outside()
         with contextlib.suppress(SwarmError):
             try:
