@@ -41,6 +41,7 @@ _SETTINGS = (
     "project_doc_max_bytes=0",
     "shell_environment_policy.inherit=core",
     "default_permissions=swarm-es",
+    "sandbox_mode=read-only",  # Some versions would prefer the user's mode to these permissions.
 )
 _WITHOUT_TOOLS = (
     "features.shell_tool=false",
