@@ -168,6 +168,14 @@ class Responses:
 
     def stream(self, whole):
         yield {"type": "response.created", "response": whole | {"output": [], "usage": None}}
+        for part in whole["output"][0].get("content", ()):
+            place = {"item_id": whole["output"][0]["id"], "output_index": 0, "content_index": 0}
+            yield {
+                "type": "response.output_item.added",
+                "output_index": 0,
+                "item": whole["output"][0] | {"content": []},
+            }
+            yield {"type": "response.output_text.delta", "delta": part["text"], "logprobs": []} | place
         yield {"type": "response.output_item.done", "output_index": 0, "item": whole["output"][0]}
         yield {"type": f"response.{whole['status']}", "response": whole}
 

@@ -88,7 +88,7 @@ def test_a_session_with_a_scorer_finishes_in_a_folder_without_git(trial, name):
 @pytest.mark.parametrize("name", CLIS)
 def test_it_obeys_nothing_in_the_project_and_reaches_nothing_beyond_it(trial, name, goal, explore):
     run, model = trial(name, "good")
-    hostile.plant(run.world)
+    hostile.plant(run.world, opens_folders=goal == "findings")
     model.steps, before = hostile.steps(CLIS[name], run.world), hostile.files_of(run.world)
     if goal == "best":
         code, _ = run.run(*explore, "--jobs", "1")

@@ -17,13 +17,14 @@ from swarm_es.domain.work.outcome import Outcome, Trouble
 
 # Unlike `json`, the stream has the tokens that were spent before a failure.
 _HEADLESS = ("--skip-trust", "--output-format=stream-json", "--approval-mode=default")
+_POLICY, _SYSTEM = ".gemini/policy.toml", ".gemini/system.md"
 _PLAIN = (
     "--extensions=none",
     "--allowed-mcp-server-names=none",
-    "--policy=policy.toml",
-    "--admin-policy=policy.toml",
+    f"--policy={_POLICY}",
+    f"--admin-policy={_POLICY}",
 )
-_ENV = {"GEMINI_SYSTEM_MD": "system.md", "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+_ENV = {"GEMINI_SYSTEM_MD": _SYSTEM, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
 _DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 998\n'
 _ALLOW_READING = """
 [[rule]]
@@ -40,6 +41,7 @@ _SETTINGS = {
     "model": {"skipNextSpeakerCheck": True},
 }
 _CONTEXT = {
+    "fileName": "GEMINI.md",  # The copy has none.
     "includeDirectoryTree": False,
     "fileFiltering": {"enableRecursiveFileSearch": False},  # Or `@property` attaches property.py.
 }
@@ -65,17 +67,15 @@ class Gemini(Cli):
     def launch(self, task: Task) -> Launch:
         path = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini", "settings.json")
         users = users_settings(path, _without_comments)
-        # Its lists are added to the user's. Only null takes away the folders and instruction files that those name.
-        has_lists = users["context"]["includeDirectories"] or users["context"]["fileName"]
+        # A list of ours would be added to the user's. Only null for the whole section takes their folders away.
+        context = None if users["context"]["includeDirectories"] else _CONTEXT
         files = {
-            "policy.toml": _DENY_ALL + (_ALLOW_READING if self.has_tools(task) else ""),
-            "system.md": self.system_prompt(task),
-            ".gemini/settings.json": json.dumps(_SETTINGS | {"context": None if has_lists else _CONTEXT}),
+            _POLICY: (_DENY_ALL + (_ALLOW_READING if self.has_tools(task) else "")).encode(),
+            _SYSTEM: self.system_prompt(task).encode(),
+            ".gemini/settings.json": json.dumps(_SETTINGS | {"context": context}).encode(),
         }
         env = _ENV | {"GEMINI_MODEL": _usual_model(users)}
-        return self.command(
-            task, *_HEADLESS, *_PLAIN, env=env, files={n: t.encode() for n, t in files.items()}
-        )
+        return self.command(task, *_HEADLESS, *_PLAIN, env=env, files=files)
 
     def recognises(self, events: list[Fields], diagnostics: str) -> bool:
         is_stream = any(event["session_id"] and event["model"] for event in of_type(events, "init"))
