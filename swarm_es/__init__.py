@@ -1,21 +1,51 @@
 """Ant-colony searches whose ants are LLM agents, on an append-only event log."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+from swarm_es import agents, events
+from swarm_es.domain.config import SwarmConfig
+from swarm_es.domain.errors import (
+    ChoiceNeeded,
+    InvalidInput,
+    QuotaReached,
+    Refused,
+    RuntimeFailure,
+    SwarmError,
+)
+from swarm_es.domain.events import Event
+from swarm_es.domain.findings.replies import Finding
+from swarm_es.domain.replies import Assignment, Attempt, Brief, Progress, Report, Status
+from swarm_es.domain.watching import Watched
+from swarm_es.domain.work.outcome import Outcome
+from swarm_es.observe.brokers import Broker
 
-if TYPE_CHECKING:
-    from swarm_es import agents as agents
-    from swarm_es import events as events
-    from swarm_es.public import *  # noqa: F403 - its __all__ is ours
-else:
-    # Loaded on first use, so that the command line can prepare the interpreter before it imports the rest.
+# The function `audit` takes the name of the package, so that is reached by `from swarm_es.audit... import`.
+from swarm_es.session import Session, audit, audit_async, install_skill, schema, watch, watch_async
 
-    def __getattr__(name: str) -> object:
-        if name in ("agents", "events"):
-            return import_module(f"swarm_es.{name}")
-        if name in (public := import_module("swarm_es.public")).__all__ or name == "__all__":
-            return getattr(public, name)
-        raise AttributeError(f"module 'swarm_es' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        return [*globals(), "agents", "events", *import_module("swarm_es.public").__all__]
+__all__ = [
+    "Assignment",
+    "Attempt",
+    "Brief",
+    "Broker",
+    "ChoiceNeeded",
+    "Event",
+    "Finding",
+    "InvalidInput",
+    "Outcome",
+    "Progress",
+    "QuotaReached",
+    "Refused",
+    "Report",
+    "RuntimeFailure",
+    "Session",
+    "Status",
+    "SwarmConfig",
+    "SwarmError",
+    "Watched",
+    "agents",
+    "audit",
+    "audit_async",
+    "events",
+    "install_skill",
+    "schema",
+    "watch",
+    "watch_async",
+]

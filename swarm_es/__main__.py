@@ -1,14 +1,6 @@
-"""The entry point of `swarm-es`, and of `python -m swarm_es`."""
+"""`python -m swarm_es`."""
 
-import gc
-
-
-def main() -> None:
-    gc.set_threshold(100_000)  # Importing makes many objects and no garbage.
-    from swarm_es.cli import main as run
-
-    run()
-
+from swarm_es.cli import main
 
 if __name__ == "__main__":
     main()

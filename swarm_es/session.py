@@ -1,45 +1,59 @@
-"""The public face of a session. Each method is one command; the work is in `commands`.
-
-Commands are imported where they are used, so that a command loads only what it needs.
-"""
+"""The public face of a session. Each method is one command; the work is in `commands`."""
 
 import functools
+import getpass
 import os
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeAlias, TypedDict, TypeVar, Unpack
+from typing import Any, Concatenate, Literal, ParamSpec, TypeAlias, TypedDict, TypeVar, Unpack
 
-from msgspec.structs import asdict
-
+from swarm_es import demo
+from swarm_es.agents import Adapter
+from swarm_es.audit.command import listing
+from swarm_es.audit.command.audit import make_a_pass
+from swarm_es.audit.command.decide import decide
+from swarm_es.audit.command.listing import Findings, Shown
+from swarm_es.audit.command.reply import Audit
+from swarm_es.audit.command.request import Request
+from swarm_es.audit.work.triage import Action
 from swarm_es.commands import streams
+from swarm_es.commands.create import fork, init
+from swarm_es.commands.create.install_skill import install
 from swarm_es.commands.failures import EXPECTED, explain
+from swarm_es.commands.inspect import replay, timeline, view, why
+from swarm_es.commands.inspect.replay import Point
+from swarm_es.commands.iterate import feedback, update
+from swarm_es.commands.iterate.next_step import next_step
+from swarm_es.commands.iterate.prompts import prompt
+from swarm_es.commands.iterate.select import select
+from swarm_es.commands.iterate.submit import submit
+from swarm_es.commands.lifecycle import cleanup, list_sessions, resume, status, transitions
 from swarm_es.commands.lifecycle.users_guards import Guard
 from swarm_es.commands.locator import locate, open_journal
+from swarm_es.commands.maintain import integrity, repair
+from swarm_es.commands.watch import stream
+from swarm_es.demo import Demo
 from swarm_es.disk.layout import Layout, StrPath
-from swarm_es.domain import documents
+from swarm_es.domain import debug_replies as d
+from swarm_es.domain import documents, schemas
 from swarm_es.domain import replies as r
 from swarm_es.domain.events import Event
+from swarm_es.domain.findings.records import FindingState, Severity
 from swarm_es.domain.records import Health, SeenPhase
+from swarm_es.domain.watching import Watched
 from swarm_es.engine.diagnostics import with_warnings
 from swarm_es.engine.journal import Clock
-from swarm_es.maestro import messages
+from swarm_es.engine.reporting import report
+from swarm_es.engine.setup.config_file import ConfigSource
+from swarm_es.maestro import messages, old_session, team_msg
+from swarm_es.maestro.import_session import import_session
 from swarm_es.observe.brokers import Broker
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-    from swarm_es.agents import Adapter
-    from swarm_es.commands.findings.listing import Findings
-    from swarm_es.commands.inspect.replay import Point
-    from swarm_es.domain import debug_replies as d
-    from swarm_es.domain.watching import Watched
-    from swarm_es.engine.setup.config_file import ConfigSource
-    from swarm_es.runner.audit import Audit
-    from swarm_es.runner.demo import Demo
+from swarm_es.runner import caller, loop, start
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Command: TypeAlias = "str | Sequence[str] | Adapter"
+Command: TypeAlias = str | Sequence[str] | Adapter
 
 
 class SessionOptions(TypedDict, total=False):
@@ -103,17 +117,17 @@ def _asynchronous(plain: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
 
         Cancelling starts no more workers, waits for those under way, keeps their results, and pauses.
         """
-        from swarm_es.runner import caller
-
         return await caller.awaiting(lambda: plain(*args, **kwargs))
 
     awaited.__name__, awaited.__qualname__ = f"{plain.__name__}_async", f"{plain.__qualname__}_async"
     return awaited
 
 
-def _login_name() -> str:
-    import getpass
+def _as_texts(given: StrPath | Sequence[StrPath]) -> tuple[str, ...]:
+    return tuple(os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given))
 
+
+def _login_name() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):
@@ -176,7 +190,7 @@ class Session:
     def create(
         cls,
         run_dir: StrPath | None = None,
-        config: "ConfigSource | None" = None,
+        config: ConfigSource | None = None,
         *,
         task: str = "",
         skill_root: StrPath | None = None,
@@ -199,38 +213,34 @@ class Session:
     @_command
     def init(
         self,
-        config: "ConfigSource | None" = None,
+        config: ConfigSource | None = None,
         *,
         task: str = "",
         skill_root: StrPath | None = None,
         dry_run: bool = False,
     ) -> r.Started:
         """Creates the session. `config` is a dict, a path or a SwarmConfig; by default its swarm-config.json."""
-        from swarm_es.commands.create import init
-
         return init.init(self._journal, config, documents.text(task), skill_root, self._actor(), dry_run)
 
     @_command
-    def import_from(self, folder: StrPath) -> "d.Imported":
+    def import_from(self, folder: StrPath) -> d.Imported:
         """Builds this session's log from one that `aco.py` made. If that is this folder, adopts it in place."""
-        from swarm_es.maestro import old_session
-        from swarm_es.maestro.import_session import import_session
-
         return import_session(self._journal, old_session.locate(os.fspath(folder)), self._actor())
 
     @_command
     def run(
         self,
-        ant: "Callable[[r.Assignment], Any] | Command",
+        ant: Callable[[r.Assignment], Any] | Command,
         *,
-        scorer: "Callable[[r.Brief], Any] | Command | None" = None,
-        analyst: "Callable[[r.Brief], Any] | Command | None" = None,
-        config: "ConfigSource | None" = None,
+        scorer: Callable[[r.Brief], Any] | Command | None = None,
+        analyst: Callable[[r.Brief], Any] | Command | None = None,
+        mapper: Callable[[r.Brief], Any] | Command | Literal[False] | None = None,
+        config: ConfigSource | None = None,
         task: str = "",
         max_usd: float | None = None,
         jobs: int | None = None,
         timeout: float | None = None,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         scheduler: str | None = None,
         allow_unverified: bool = False,
         respawn: bool | Sequence[str] = False,
@@ -240,16 +250,15 @@ class Session:
         """Starts or resumes the session, and drives it to completion. Raises ChoiceNeeded if it pauses.
 
         Each worker is an agent of `swarm_es.agents`, a command, or a sync or async callable that returns its
-        answer or an `Outcome`. An agent that is the ant is also the scorer, where one is needed.
-        Raises Refused while another actor's pause holds.
+        answer or an `Outcome`. An agent that is the ant is also the scorer and the mapper, where one is needed.
+        `mapper=False` turns that off.         Raises Refused while another actor's pause holds.
         """
-        from swarm_es.runner import loop, start
-
         options = loop.Options(
             actor=self._actor(),
             ant=ant,
             scorer=scorer,
             analyst=analyst,
+            mapper=mapper,
             max_usd=max_usd,
             jobs=jobs,
             timeout=timeout,
@@ -271,13 +280,11 @@ class Session:
         *,
         goal: str = "best",
         on_progress: Callable[[r.Progress], object] | None = None,
-    ) -> "Demo | Audit":
+    ) -> Demo | Audit:
         """Searches a Python source tree, with real processes as ants.
 
         The goal `best` finds its most tangled chain of imports, and `findings` where it can lose an error.
         """
-        from swarm_es.runner import demo
-
         found, layout = demo.find_tree(tree), self._journal.layout
         if demo.seeks_findings(goal):
             run_dir, checker = layout.run_dir or layout.session, demo.copy_checker(layout)
@@ -307,22 +314,16 @@ class Session:
 
         `tokens` and `usd` are what its workers cost, by name. With `brief`, prompts are given as files.
         """
-        from swarm_es.commands.iterate.next_step import next_step
-
         return next_step(self._journal, self._actor(), brief, tokens or {}, usd or {})
 
     @_command
     def prompt(self, worker: str) -> r.Prompt:
         """The prompt that a brief `next` has handed out for an ant, or for `scorer-K` or `analyst-K`."""
-        from swarm_es.commands.iterate.prompts import prompt
-
         return prompt(self._journal, worker)
 
     @_command
     def select(self, iteration: int | None = None) -> r.Selection:
         """Opens the due iteration. For one that was opened before, returns the recorded assignments."""
-        from swarm_es.commands.iterate.select import select
-
         return select(self._journal, iteration, self._actor())
 
     @_command
@@ -334,8 +335,6 @@ class Session:
         usd: float | None = None,
     ) -> r.Receipt:
         """Hands in one ant's result: a dict, a file's path, or JSON bytes. Raises InvalidInput if it is rejected."""
-        from swarm_es.commands.iterate.submit import submit
-
         return submit(self._journal, result, self._actor(), tokens, usd)
 
     @_command
@@ -351,15 +350,11 @@ class Session:
 
         `scores` are verified scores by ant id, and `findings` are verdicts by a finding's id.
         """
-        from swarm_es.commands.iterate import update
-
         return update.update(self._journal, iteration, scores, findings, allow_unverified, self._actor())
 
     @_command
     def converged(self) -> r.StopVerdict:
         """Whether a stop rule has fired, and which."""
-        from swarm_es.commands.iterate import update
-
         return update.converged(self._journal, self._actor())
 
     @_command
@@ -368,50 +363,88 @@ class Session:
 
         With `markdown`, also writes outputs/best-solution.md, unless an analyst has.
         """
-        from swarm_es.engine.reporting import report
-
         return report.report(self._journal, markdown)
 
     @_command
     def feedback(self, text: str, *, actor: str | None = None) -> r.Recorded:
         """Adds to every prompt from the next iteration on."""
-        from swarm_es.commands.iterate import feedback
-
         return feedback.feedback(self._journal, documents.text(text), self._actor(actor))
 
     @_command
     def heartbeat(self, ant_id: str) -> r.Recorded:
         """Renews an ant's lease."""
-        from swarm_es.commands.iterate import feedback
-
         return feedback.heartbeat(self._journal, ant_id, self._actor())
 
     # Findings
 
     @_command
-    def findings(self, *, all: bool = False, severity: str | None = None, format: str = "json") -> "Findings":
+    def findings(
+        self,
+        *,
+        all: bool = False,
+        severity: Severity | None = None,
+        state: FindingState | Sequence[FindingState] = (),
+        file: StrPath | Sequence[StrPath] = (),
+        offset: int = 0,
+        limit: int | None = None,
+        format: str = "json",
+        fail_on: Severity | None = None,
+        allow_incomplete: bool = False,
+    ) -> Findings:
         """The open findings, worst first; with `all`, the closed ones too. `severity` is the lowest to list.
 
-        The format `markdown` or `sarif` also fills the reply's field of that name.
+        `file` takes files, folders and patterns. The format `markdown` or `sarif` also fills the reply's field of
+        that name. With `fail_on` it goes by the tree as it is now, and the reply's `gate` is the exit code.
         """
-        from swarm_es.commands.findings import listing
-
-        return listing.findings(self._journal, closed_too=all, severity=severity, form=format)
+        wanted = listing.Filter(
+            closed_too=all,
+            severity=severity,
+            states=_as_texts(state),
+            files=_as_texts(file),
+            offset=offset,
+            limit=limit,
+        )
+        return listing.findings(
+            self._journal, wanted, format, fail_on, self._actor() if allow_incomplete else None
+        )
 
     @_command
-    def dismiss(self, finding: str, *, reason: str, actor: str | None = None) -> r.Recorded:
-        """Closes a finding. It stays closed in later audits, for as long as its code stays."""
-        from swarm_es.commands.findings import dismiss
+    def show(self, finding: str) -> Shown:
+        """All of one finding, with its code and its commit."""
+        return listing.show(self._journal, finding)
 
-        return dismiss.dismiss(self._journal, finding, documents.text(reason), self._actor(actor))
+    def dismiss(self, finding: str | Sequence[str], *, reason: str, actor: str | None = None) -> r.Recorded:
+        """Closes one finding or several. Like `reopen` and `rate`, it writes a file in .swarm-es-triage/."""
+        return self._decide("dismiss", finding, reason, None, actor)
+
+    def reopen(self, finding: str | Sequence[str], *, reason: str, actor: str | None = None) -> r.Recorded:
+        """Undoes a dismissal, or overrules a scorer's refutation."""
+        return self._decide("reopen", finding, reason, None, actor)
+
+    def rate(
+        self, finding: str | Sequence[str], *, severity: Severity, reason: str, actor: str | None = None
+    ) -> r.Recorded:
+        """Sets the severity. No later verdict changes it."""
+        return self._decide("rate", finding, reason, severity, actor)
+
+    @_command
+    def _decide(
+        self,
+        action: Action,
+        findings: str | Sequence[str],
+        reason: str,
+        severity: Severity | None,
+        actor: str | None,
+    ) -> r.Recorded:
+        return decide(
+            self._journal, action, _as_texts(findings), documents.text(reason), severity, self._actor(actor)
+        )
 
     # The lifecycle. Where a confirmation is needed, the first call raises ChoiceNeeded with its token.
 
     @_command
     def status(self) -> r.Status:
         """The state, the health, each ant, the cost, and the next command. It only reads."""
-        from swarm_es.commands.lifecycle import status
-
         return status.status(self._journal)
 
     @_command
@@ -424,8 +457,6 @@ class Session:
         confirm: str | None = None,
     ) -> r.Status:
         """As `status`, and records what it found. `dismiss` sets one item of evidence aside until it changes."""
-        from swarm_es.commands.lifecycle import status
-
         item = dismiss and documents.text(dismiss)
         return status.reconcile(self._journal, self._actor(actor), item, documents.text(reason), confirm)
 
@@ -442,23 +473,17 @@ class Session:
 
         `respawn=True` also restarts overdue and failed ants; a list names ants, even ones under lease.
         """
-        from swarm_es.commands.lifecycle import resume
-
         return resume.resume(self._journal, self._actor(actor), documents.text(reason), confirm, respawn)
 
     @_command
     def _change(
         self, trigger: Any, actor: str | None, reason: str, confirm: str | None = None
     ) -> r.Transition:
-        from swarm_es.commands.lifecycle import transitions
-
         return transitions.change(self._journal, trigger, self._actor(actor), documents.text(reason), confirm)
 
     @_command
     def pause(self, *, actor: str | None = None, reason: str = "", kill: bool = False) -> r.Transition:
         """Lets no more workers start. With `kill`, also ends those that a runner has started."""
-        from swarm_es.commands.lifecycle import transitions
-
         return transitions.pause(self._journal, self._actor(actor), documents.text(reason), kill)
 
     def complete(
@@ -472,8 +497,6 @@ class Session:
         self, *, actor: str | None = None, reason: str = "", confirm: str | None = None, kill: bool = False
     ) -> r.Transition:
         """Ends the session as failed, with a reason. With `kill`, also ends its workers and leases."""
-        from swarm_es.commands.lifecycle import transitions
-
         return transitions.fail(self._journal, self._actor(actor), documents.text(reason), confirm, kill)
 
     def abandon(
@@ -485,15 +508,11 @@ class Session:
     @_command
     def extend(self, iterations: int, *, actor: str | None = None, reason: str = "") -> r.Transition:
         """Adds iterations, reopens a completed session, and restarts the stop rules. The token budget stays."""
-        from swarm_es.commands.lifecycle import transitions
-
         return transitions.extend(self._journal, iterations, self._actor(actor), documents.text(reason))
 
     @_command
     def cleanup(self, *, actor: str | None = None, reason: str = "", confirm: str | None = None) -> r.Cleaned:
         """Archives and removes the session's own files. The first call lists them in `detail["remove"]`."""
-        from swarm_es.commands.lifecycle import cleanup
-
         return cleanup.cleanup(self._journal, self._actor(actor), documents.text(reason), confirm)
 
     @staticmethod
@@ -507,8 +526,6 @@ class Session:
         clock: Clock | None = None,
     ) -> r.Listing:
         """The sessions below a folder, ranked. An age is since the last activity: seconds, or such as "7d"."""
-        from swarm_es.commands.lifecycle import list_sessions
-
         return list_sessions.list_sessions(root, clock, state, health, older_than, newer_than)
 
     # Debugging
@@ -527,8 +544,6 @@ class Session:
 
     @_command
     def _timeline(self, filters: EventFilters, follow: bool, foreign: bool) -> streams.Stream[Event]:
-        from swarm_es.commands.inspect import timeline
-
         found = timeline.events(self._journal, timeline.Filter(**filters), follow=follow, foreign=foreign)
 
         def explained() -> streams.Stream[Event]:
@@ -546,21 +561,17 @@ class Session:
         *,
         iteration: int | None = None,
         to: StrPath | None = None,
-    ) -> "d.Moment":
+    ) -> d.Moment:
         """The state at a seq, a time, or the close of an iteration. `to` gets the projections as they were."""
-        from swarm_es.commands.inspect import replay
-
         return replay.replay(self._journal, at, iteration, to)
 
-    def at(self, seq: int | str | datetime | None = None) -> "d.Moment":
+    def at(self, seq: int | str | datetime | None = None) -> d.Moment:
         """The state after the commit that holds `seq`; by default, now."""
         return self.replay(seq)
 
     @_command
-    def diff(self, left: "Point | Session", right: "Point | Session | None" = None) -> "d.Difference":
+    def diff(self, left: "Point | Session", right: "Point | Session | None" = None) -> d.Difference:
         """Compares two points or sessions. With one point: from there to now. With one session: this against it."""
-        from swarm_es.commands.inspect import replay
-
         if right is None:
             left, right = (self, left) if isinstance(left, Session) else (left, self)
         sides = (
@@ -572,10 +583,8 @@ class Session:
         return replay.diff(*sides)
 
     @_command
-    def why(self, subject: str, *names: str) -> "d.Explanation":
+    def why(self, subject: str, *names: str) -> d.Explanation:
         """`why("edge", a, b)`, `why("node", n)`, `why("ant", id)`, `why("finding", id)`, or of "state" or "stop"."""
-        from swarm_es.commands.inspect import why
-
         return why.why(self._journal, subject, names)
 
     @_command
@@ -583,43 +592,33 @@ class Session:
         self,
         to: StrPath,
         *,
-        at: "Point | None" = None,
+        at: Point | None = None,
         before_iteration: int | None = None,
-        config: "ConfigSource | None" = None,
+        config: ConfigSource | None = None,
         run_id: str | None = None,
-    ) -> "d.Forked":
+    ) -> d.Forked:
         """Starts a new session in the run dir `to`, with this one's history up to a point; by default, all."""
-        from swarm_es.commands.create import fork
-
         child = open_journal(Layout.of_run(to), run_id and documents.text(run_id), self._journal.clock)
         return fork.fork(self._journal, child, at, before_iteration, config, self._actor())
 
     @_command
     def view(self, output: StrPath | None = None) -> r.Written:
         """Writes the whole session as one HTML file that needs no network."""
-        from swarm_es.commands.inspect import view
-
         return view.view(self._journal, output)
 
     @_command
     def verify(self, head: str | None = None) -> r.Verified:
         """Checks the whole chain, and that it passes through a `head` from an earlier call."""
-        from swarm_es.commands.maintain import integrity
-
         return integrity.verify(self._journal, head)
 
     @_command
     def rebuild(self) -> r.Written:
         """Writes team-session.json and the other derived files again, from the log."""
-        from swarm_es.commands.maintain import integrity
-
         return integrity.rebuild(self._journal, self._actor())
 
     @_command
-    def repair(self, *, actor: str | None = None, confirm: str | None = None) -> "d.Repaired":
+    def repair(self, *, actor: str | None = None, confirm: str | None = None) -> d.Repaired:
         """Keeps a damaged log, and goes on from its good prefix."""
-        from swarm_es.commands.maintain import repair
-
         return repair.repair(self._journal, self._actor(actor), confirm)
 
     # The message bus
@@ -658,8 +657,6 @@ class Session:
         **parameters: Unpack[MessageParameters],
     ) -> r.Reply:
         """Any operation of `team_msg`, with its parameters. `from` may be spelt `sender`."""
-        from swarm_es.maestro import team_msg
-
         return team_msg.perform(self._journal, operation, dict(parameters), deliver)
 
 
@@ -670,33 +667,42 @@ def audit(
     *,
     run_dir: StrPath | None = None,
     ants: int | None = None,
+    more: bool = False,
+    since: str | None = None,
+    exclude: str | Sequence[str] = (),
+    context: StrPath | Sequence[StrPath] = (),
     baseline: StrPath | None = None,
+    fail_on: Severity | None = None,
+    allow_incomplete: bool = False,
     dry_run: bool = False,
+    start_only: bool = False,
     actor: str | None = None,
-    ant: "Callable[[r.Assignment], Any] | Command | None" = None,
-    scorer: "Callable[[r.Brief], Any] | Command | None" = None,
-    analyst: "Callable[[r.Brief], Any] | Command | None" = None,
+    ant: Callable[[r.Assignment], Any] | Command | None = None,
+    scorer: Callable[[r.Brief], Any] | Command | None = None,
+    analyst: Callable[[r.Brief], Any] | Command | None = None,
+    mapper: Callable[[r.Brief], Any] | Command | Literal[False] | None = None,
     max_usd: float | None = None,
     jobs: int | None = None,
     timeout: float | None = None,
-    executor: "Executor | None" = None,
+    executor: Executor | None = None,
     scheduler: str | None = None,
     allow_unverified: bool = False,
     respawn: bool | Sequence[str] = False,
     confirm: str | None = None,
     on_progress: Callable[[r.Progress], object] | None = None,
-) -> "Audit":
+) -> Audit:
     """Has ants read the text files under `paths`, and returns what they find. From `ant` on it is as `Session.run`.
 
-    The same call resumes an unfinished audit. After a finished one it reads what has changed since.
+    Each call does what is owed: it resumes a pass, or reads what has changed. `more` also reads on in what was
+    never read. With `since`, only the change from that commit is reviewed. The reply's `gate` is the exit code.
+    `start_only` begins the pass, and leaves its workers to `Session.next`.
     """
-    from swarm_es.runner import audit, loop
-
     options = loop.Options(
         actor=documents.text(actor or _login_name()),
         ant=ant,
         scorer=scorer,
         analyst=analyst,
+        mapper=mapper,
         max_usd=max_usd,
         jobs=jobs,
         timeout=timeout,
@@ -707,18 +713,23 @@ def audit(
         respawn=respawn,
         on_progress=on_progress,
     )
-    for_run = {name: value for name, value in asdict(options).items() if name != "actor"}
-    request = audit.Request(
+    request = Request(
         objective=documents.text(objective),
-        paths=tuple(os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)),
+        paths=_as_texts(paths),
         run_dir=None if run_dir is None else os.fspath(run_dir),
         ants=ants,
         baseline=None if baseline is None else os.fspath(baseline),
+        more=more,
+        since=since,
+        exclude=_as_texts(exclude),
+        context=_as_texts(context),
+        fail_on=fail_on,
+        allow_incomplete=allow_incomplete,
         dry_run=dry_run,
-        actor=options.actor,
-        options=for_run,
+        start_only=start_only,
+        options=options,
     )
-    return audit.audit(request, lambda folder: Session(folder, actor=request.actor).run(**for_run))
+    return make_a_pass(request)
 
 
 audit_async = _asynchronous(audit)
@@ -731,13 +742,11 @@ def watch(
     follow: bool = False,
     audit: bool = False,
     index: StrPath | None = None,
-) -> "Iterator[Watched]":
+) -> Iterator[Watched]:
     """The events of all sessions below a folder. With `follow`, waits for more, and for new sessions.
 
     `cursor` is that of the last item that was handled, or "now". `index` is for a root that cannot be written.
     """
-    from swarm_es.commands.watch import stream
-
     return streams.plain(stream.watch(root, cursor, follow, audit, index))
 
 
@@ -748,22 +757,16 @@ def watch_async(
     follow: bool = False,
     audit: bool = False,
     index: StrPath | None = None,
-) -> "AsyncIterator[Watched]":
+) -> AsyncIterator[Watched]:
     """As `watch`, for `async for`. The cursor "now" is when it is first awaited."""
-    from swarm_es.commands.watch import stream
-
     return streams.asynchronous(lambda: stream.watch(root, cursor, follow, audit, index))
 
 
 def install_skill(folder: StrPath = ".") -> r.Written:
     """Writes the `team-swarm` skill into a project. It overwrites no file that it did not write."""
-    from swarm_es.commands.create.install_skill import install
-
     return install(folder)
 
 
 def schema(name: str) -> dict[str, Any]:
     """The JSON Schema of a `config`, `result`, `scores` or `event`."""
-    from swarm_es.domain import schemas
-
     return schemas.schema(name)

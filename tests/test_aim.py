@@ -259,12 +259,16 @@ def test_unchanged_files_are_not_read_for_every_round(swarm, monkeypatch):
     session = swarm()
     play(session)
     reads, read = Counter(), files.read
-    monkeypatch.setattr(files, "read", lambda path, *rest: reads.update([path[-3:]]) or read(path, *rest))
+    monkeypatch.setattr(
+        files,
+        "read",
+        lambda path, *rest: reads.update([os.path.relpath(path)] * path.endswith(".py")) or read(path, *rest),
+    )
 
-    session.select()
-    unchanged = reads[".py"]
+    dealt = {part.file for one in session.select().assignments for part in one.reading}
+    unchanged = set(reads) - dealt
     play(session)
     plant("a/a0.py", 20)
     session.select()
 
-    assert unchanged == 0 < reads[".py"]
+    assert unchanged == set() and len(reads) > len(dealt)

@@ -66,14 +66,19 @@ def test_next_weeks_audit_carries_verdicts_over_and_reads_what_changed_first():
         "imagined": ("refuted", "src/renamed.py:800", False),
         "mended": ("gone", "src/b.py:400", False),
     }
-    assert (second.ants, [one["title"] for one in judged], second.coverage.unread) == (1, ["added"], {})
-    assert session.select(1).assignments[0].reading[0].file == "src/b.py"
+    assert (second.ants, [one["title"] for one in judged], second.coverage.unread) == (
+        1,
+        ["shifted", "added"],
+        {},
+    )
+    assert {part.file for part in session.select(2).assignments[0].reading} == {"src/b.py"}
+    assert second.run_dir == first.run_dir
     assert by_title(session)["shifted"].id == ids["shifted"]
 
     write("src/moved.py", "# a new head\n" + Path("src/renamed.py").read_text())
     os.remove("src/renamed.py")
     third = Session(audit().run_dir)
-    assert "mended" not in states(third) and by_title(third)["accepted"].place == "src/moved.py:6"
+    assert states(third)["mended"] == "gone" and by_title(third)["accepted"].place == "src/moved.py:6"
     assert by_title(third)["accepted"].reason == "by design"
 
 
@@ -91,8 +96,8 @@ def test_an_audit_with_too_few_ants_gives_the_command_that_reads_on():
     project({f"src/{name}.py": code(name, 1500, **{f"in_{name}": 9}) for name in "abcdef"})
     first = audit(ants=5)
     assert first.ants == 5 and 7000 < first.coverage.lines_read <= 7500
-    assert "--baseline" in first.next and "## Not read" in Path(first.report_path).read_text(encoding="utf-8")
-    second = audit(baseline=first.run_dir)
+    assert "--more" in first.next and "## Not read" in Path(first.report_path).read_text(encoding="utf-8")
+    second = audit(more=True)
     assert second.ants <= 2 and second.coverage.unread == {}
     assert (second.tally.open, second.tally.new) == (6, 6 - first.tally.open)
     assert audit(baseline=first.run_dir).ants == audit().ants == 0
@@ -159,7 +164,7 @@ def test_a_budget_ends_an_audit_with_its_findings_judged_and_prices_the_rest():
     project({f"src/{name}.py": code(name, 1400, **{f"in_{name}": 9}) for name in "abcdef"})
     done = audit(ant=paid(reader), scorer=paid(sceptic), max_usd=3)
     assert (done.ants, done.cost.usd, list(done.tally.by_state)) == (2, 3, ["confirmed"])
-    assert "budget" in done.warnings[-1] and "--max-usd 3 --baseline" in done.next
+    assert "budget" in done.warnings[-1] and "--max-usd 3 --more" in done.next
     rest = audit(baseline=done.run_dir, dry_run=True)
     assert rest.cost.usd == 1.5 * rest.ants
 
@@ -186,10 +191,11 @@ def test_scorers_for_many_findings_keep_to_the_budget():
     assert (done.cost.usd, done.tally.by_state) == (6, {"confirmed": 241})
 
 
-def test_an_audit_says_when_its_budget_saw_no_cost_and_when_files_changed_meanwhile():
+def test_an_audit_says_when_its_budget_saw_no_cost_and_reads_what_changed_meanwhile():
     project()
     done = audit(ant=lambda told: write("src/other.py", "x = 3\n") and reader(told), max_usd=1)
-    assert "none is known for ANT-1-1" in done.warnings[0] and "Files have changed" in done.warnings[1]
+    assert "none is known for ANT-1-1" in done.warnings[0]
+    assert (done.complete, audit().complete) == (False, True)
 
 
 def test_a_coordinator_can_finish_a_paused_audit():

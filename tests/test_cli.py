@@ -117,9 +117,7 @@ def test_light_commands_load_no_heavy_library(session):
             capture_output=True,
             check=True,
         )
-        assert not re.search(
-            rb"\| +(numpy|rich|structlog|psutil|zipfile|subprocess|pathspec|swarm_es.agents)\n", done.stderr
-        )
+        assert not re.search(rb"\| +(numpy|rich|structlog|psutil|distributed|pydantic)\n", done.stderr)
 
 
 def test_a_terminal_gets_text_in_which_users_text_stays_text(tmp_path):

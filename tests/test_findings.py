@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -9,7 +10,6 @@ import jsonschema
 import pytest
 
 from swarm_es import InvalidInput, RuntimeFailure, Session
-from swarm_es.domain.work.answer_schemas import answer_schema
 from tests.findings import STORE, by_title, claim, project, reader, report, sceptic, states, swarm
 from tests.support import DATA, cli, log_of, outputs, result, run_cli, start, team, write
 
@@ -225,17 +225,13 @@ def test_verdicts_count_although_the_scorer_gave_no_scores():
     assert session.run(pytest.fail, scorer=sceptic, allow_unverified=True).tally.by_state == {"refuted": 1}
 
 
-def test_an_ant_earns_its_new_open_findings_and_a_high_score_stops_nothing():
-    session = swarm(ants=4)
-    grave = [claim(f"defect {number}", severity="critical") for number in range(20)]
-    report(session, "ANT-1-2", *grave, self_score=1, self_confidence=1)
-    report(session, "ANT-1-1", *grave)
-    report(session, "ANT-1-3", claim("small", severity="low"), path=["nonsense"] * 9)
-    report(session, "ANT-1-4", claim("invented", quote="no such code", severity="critical"))
-    assert session.update().hallucinations_flagged == ()
-    scores = {name: trail.verified_score for name, trail in session.at().trails.items()}
-    assert scores["ANT-1-1"] > 0.95 > scores["ANT-1-3"] > scores["ANT-1-2"] == scores["ANT-1-4"] == 0
-    assert not session.converged().converged
+def test_an_audits_ants_get_no_scores_and_a_path_or_a_self_score_is_ignored():
+    session = swarm(ants=2)
+    report(session, "ANT-1-1", claim("grave", severity="critical"), self_score=1, self_confidence=1)
+    report(session, "ANT-1-2", claim("small", line=9, quote="disk.read("), path=["nonsense"] * 9)
+    closed = session.update()
+    assert (closed.n_ants_processed, closed.best_score, closed.stats) == (2, None, None)
+    assert session.report().best is None and not session.converged().converged
 
 
 def test_a_scorer_gets_many_findings_in_several_calls():
@@ -370,7 +366,7 @@ def test_a_prompt_has_no_waste_and_under_the_runner_needs_no_file_of_the_session
     session, told = Session.create("run", config | {"convergence": {"max_iterations": 1}}), []
 
     def ant(assignment):
-        told.append(assignment.prompt)
+        told.append(re.sub(r"(?m)^( *\d+\|.*|### .*)\n+", "", assignment.prompt))
         return result(assignment.ant_id, assignment.suggested_path, findings=[])
 
     session.run(ant)
@@ -384,16 +380,25 @@ def test_a_prompt_has_no_waste_and_under_the_runner_needs_no_file_of_the_session
 def test_an_answer_that_fits_its_schema_is_accepted(goal):
     session = swarm(goal=goal, mode="llm")
     answer = {"findings": [claim(severity="low", detail="", fix="")]}
+
+    def schema_for(worker):
+        return session._journal.goals[goal].schema(session._journal.state, worker)
+
     if goal == "best":
         answer |= {"path": ["src/store.py"], "evidence": [], "self_score": 0.5, "self_confidence": 1}
         answer |= {"candidate_solution": {"summary": "a loss", "content": ""}}
-    jsonschema.validate(answer, answer_schema(session._journal.state, "ant"))
+    jsonschema.validate(answer, schema_for("ANT-1-1"))
     session.submit(answer | {"ant_id": "ANT-1-1"})
+    session.submit(answer | {"ant_id": "ANT-1-2"})
 
     verdict = {"verdict": "refuted", "reason": "no", "severity": "low"}
-    scores = {"scores": {"ANT-1-1": {"verified_score": 0, "rationale": "no"}}} if goal == "best" else {}
+    scores = (
+        {"scores": {f"ANT-1-{n}": {"verified_score": 0, "rationale": "no"} for n in (1, 2)}}
+        if goal == "best"
+        else {}
+    )
     judged = scores | {"findings": {session.findings().findings[0].id: verdict}}
-    jsonschema.validate(judged, answer_schema(session._journal.state, "scorer"))
+    jsonschema.validate(judged, schema_for(session.next().worker))
     write(team(session) / "scores/iter-1-scores.json", judged)
     session.update()
     assert list(states(session).values()) == ["refuted"]

@@ -10,6 +10,7 @@ from swarm_es.domain import events as e
 from swarm_es.domain.evolve import evolve
 from swarm_es.domain.plan import Ask, Close, Finish, Observed, Open, Policy, RunScript, Start, Wait, plan
 from swarm_es.domain.records import Identity, Orders, Result, Score, Settings, Trail
+from swarm_es.domain.search import plan as search
 from swarm_es.domain.search.pheromone import Deposited, Stats
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import Liveness
@@ -18,7 +19,7 @@ from tests.support import config
 A, B, C = ANTS = ("ANT-1-1", "ANT-1-2", "ANT-1-3")
 NOW = e.EPOCH + timedelta(hours=1)
 COORDINATOR = Policy()
-RUNNER = Policy(starts_workers=True, scorer="none", analyst=False, asks_about_over_claims=False)
+RUNNER = Policy(starts_workers=True, scorer=False, analyst=False, asks_about_over_claims=False)
 
 
 def started(script=None, iterations=2, **sections):
@@ -94,7 +95,7 @@ def due(given, policy, **observed):
     state = State()
     evolve(state, given)
     seen = Liveness(now=NOW, runner_alive=policy.starts_workers, caller_is_runner=policy.starts_workers)
-    found = plan(state, Observed(liveness=seen, **observed), policy)
+    found = plan(state, Observed(liveness=seen, **observed), policy, search.due)
     return found.code if isinstance(found, Ask) else found
 
 
@@ -142,11 +143,16 @@ BY_POLICY = {
     "no room": ([*ROUND, began(A)], runner(jobs=1), {"under_way": (A,)}, Wait((A,))),
     "llm mode needs a scorer": (LLM, COORDINATOR, {}, Start(("scorer-1",))),
     "other modes do not": ([*ROUND, *done(*ANTS)], COORDINATOR, {}, Close()),
-    "a given scorer is used": ([*ROUND, *done(*ANTS)], runner(scorer="always"), {}, Start(("scorer-1",))),
-    "it failed twice": ([*LLM, *failed_twice("scorer-1")], runner(scorer="always"), {}, "unverified"),
+    "a given scorer is used": (
+        [*ROUND, e.RunnerStarted(has_scorer=True), *done(*ANTS)],
+        runner(scorer=True),
+        {},
+        Start(("scorer-1",)),
+    ),
+    "it failed twice": ([*LLM, *failed_twice("scorer-1")], runner(scorer=True), {}, "unverified"),
     "self scores will do": (
         [*LLM, *failed_twice("scorer-1")],
-        runner(scorer="always", allow_unverified=True),
+        runner(scorer=True, allow_unverified=True),
         {},
         Close(),
     ),

@@ -146,7 +146,7 @@ def test_a_runner_that_waits_syncs_nothing(tmp_path, monkeypatch):
 def test_an_operator_is_told_of_starts_endings_retries_and_pauses(tmp_path):
     session = start(tmp_path / "run", run_file=True)
     with capture_logs() as entries, pytest.raises(ChoiceNeeded):
-        session.run(lambda assignment: 1 / 0)
+        session.run(lambda assignment: 1 / 0, jobs=1)
     assert all(entry["run_id"] == "run-1" for entry in entries)
     of_one = [
         (entry["event"], entry["log_level"], entry["attempt"])

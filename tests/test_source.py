@@ -12,7 +12,6 @@ from swarm_es import InvalidInput
 from swarm_es.source import git as repository
 from swarm_es.source.discovery import count_causes, discover
 from swarm_es.source.imports import Imports
-from swarm_es.source.pieces import cut
 from swarm_es.source.project import Project, Unreadable
 from swarm_es.source.text import MOST_SHOWN, Text, numbered_together
 from tests.findings import reader, sceptic
@@ -399,27 +398,6 @@ def test_a_quote_is_found_white_space_aside(quote, places):
 
 def test_numbered_lines_stay_within_the_file():
     assert Text("a", "one\x0cpage\ntwo").numbered(-1, 9) == "1| one\x0cpage\n2| two"
-
-
-def test_pieces_begin_at_definitions_in_any_language():
-    body = "    x = f(1)\n\n    if x:\n        g(x)\n" * 9
-    kinds = {
-        "a.py": ("@cached\n", "@cached\ndef f():\n" + body + "\n\n"),
-        "a.go": ("// F does", "// F does it.\nfunc F() {\n" + body + "}\n\n"),
-        "a.js": ("function f", "function f() {\n" + body + "}\n"),
-        "a.md": ("## Title", "## Title\n\n" + "Words.\n\n" * 9 + "```sh\nls\n\n# a comment\n```\n\n"),
-        "a.rst": ("Title", "Title\n-----\n\n" + "Words.\n\n" * 19),
-    }
-    for name, (start, unit) in kinds.items():
-        text = Text(name, unit * 40)
-
-        pieces = cut(text).pieces
-
-        assert [line for first, last in pieces for line in range(first, last + 1)] == [
-            *range(1, text.n_lines + 1)
-        ]
-        assert all(text.lines[first - 1].startswith(start.strip()) for first, _ in pieces)
-        assert all(90 <= last - first + 1 <= 240 for first, last in pieces)
 
 
 def test_imports_and_links_lead_to_their_files():

@@ -1,5 +1,6 @@
 """The command line: parse, call, print."""
 
+import difflib
 import gc
 import importlib
 import os
@@ -67,8 +68,6 @@ class Commands(click.Group):
             and not args[0].startswith("-")
             and not ctx.resilient_parsing
         ):
-            import difflib
-
             likely = difflib.get_close_matches(args[0], self.list_commands(ctx), n=1)
             ctx.fail(f"No such command {args[0]!r}." + "".join(f" Did you mean {name}?" for name in likely))
         ctx.ensure_object(Invocation).command = args[0]
@@ -104,7 +103,7 @@ def cli() -> None:
 
     The options below work before or after the command, and as SWARM_ES_* variables. Exit codes: 1 runtime
     error, safe to retry; 2 invalid config or usage; 3 a guard refused; 4 an operator must choose;
-    5 `findings --fail-on` met a finding.
+    5 --fail-on met a finding; 6 the audit is incomplete.
     """
 
 

@@ -7,7 +7,9 @@ from typing import Any
 import click
 import msgspec
 
+from swarm_es.cli.event_text import show_event
 from swarm_es.cli.invocation import Invocation, command, confirm_option, write
+from swarm_es.maestro.old_session import locate
 from swarm_es.session import Session
 
 _at = click.option("--at", metavar="SEQ|TIME", help="An event's number, or an ISO 8601 time.")
@@ -33,8 +35,6 @@ _at = click.option("--at", metavar="SEQ|TIME", help="An event's number, or an IS
 @click.option("--follow", "-f", is_flag=True, help="Wait for new events, until Ctrl-C.")
 def log_command(invocation: Invocation, follow: bool, audit: bool, **filters: Any) -> None:
     """Print the timeline. A pipe gets one JSON object for each event."""
-    from swarm_es.cli.event_text import show_event
-
     as_json = invocation.wants_json
     try:
         for event in invocation.open().log(follow=follow, audit=audit, **filters):
@@ -65,7 +65,6 @@ def replay_command(invocation: Invocation, at: str | None, iteration: int | None
 @click.argument("right", metavar="[SEQ|TIME|DIR]", required=False)
 def diff_command(invocation: Invocation, left: str, right: str | None) -> object:
     """Compare two points, or two sessions, from where they part."""
-    from swarm_es.maestro.old_session import locate
 
     def side(word: str) -> str | Session:
         return Session(session=locate(word).session) if os.path.isdir(word) and not word.isdecimal() else word

@@ -14,29 +14,26 @@ from swarm_es.domain.documents import counted, shorten
 from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.claims import summary_of
 from swarm_es.domain.findings.outline import flatten
-from swarm_es.domain.findings.replies import Coverage, Finding, Tally
+from swarm_es.domain.findings.replies import CONFIRMED, Coverage, Finding, Owed, Tally
 from swarm_es.domain.records import TERMINAL
 from swarm_es.domain.replies import BestAnt, Report
 from swarm_es.projections.escaping import one_line
 
 _COLOURS = {"critical": "magenta", "high": "red", "medium": "yellow", "low": "cyan"}
 _MARGIN = " " * 10
-_QUOTED_LINES, _WIDEST, _MOST_SHOWN, _MOST_TITLES = 7, 110, 30, 5
+_QUOTED_LINES, _WIDEST, _MOST_SHOWN, _MOST_IN_FULL, _MOST_TITLES = 7, 110, 30, 10, 5
 
 
 def show_answer(report: Report) -> None:
-    """How a report opens: under the goal `best` with the best path, and under both with the findings."""
-    if report.goal == "findings":
-        _some_findings(report.findings, report.tally, _MOST_SHOWN)
-    elif report.best:
+    """How a report opens: with the best path if there is one, and with the findings."""
+    if report.best:
         _best(report, report.best)
-    if report.goal == "best" and not report.tally.by_state:
-        return
-    _figures(report.tally, report.coverage)
-    if report.goal == "best":
-        for finding in report.findings[:_MOST_TITLES]:
-            field("", shorten(f"{finding.severity}: {finding.title}", _width()))
-    say()
+    _some_findings(
+        report.findings, report.tally, _MOST_TITLES if report.best else _MOST_SHOWN, briefly=bool(report.best)
+    )
+    if report.owed or report.tally.by_state:
+        _figures(report.tally, report.coverage, report.owed)
+        say()
 
 
 def _best(report: Report, best: BestAnt) -> None:
@@ -50,26 +47,64 @@ def _best(report: Report, best: BestAnt) -> None:
     say()
 
 
-def _some_findings(findings: Sequence[Finding], tally: Tally, most: int) -> None:
-    show_findings(findings[:most])
+def _some_findings(findings: Sequence[Finding], tally: Tally, most: int, *, briefly: bool = False) -> None:
+    _list(findings[:most], briefly or len(findings) > _MOST_IN_FULL)
     if tally.open > most:
         say(f"... and {tally.open - most:,} more, which `findings` lists.")
         say()
 
 
-def _figures(tally: Tally, coverage: Coverage | None) -> None:
+def _list(findings: Sequence[Finding], briefly: bool) -> None:
+    """What a change did not bring in stands apart."""
+    for is_older in (False, True):
+        if not (some := [finding for finding in findings if finding.older == is_older]):
+            continue
+        if is_older:
+            say("Older than this change, and not counted by the gate:", bold=True)
+        if briefly:
+            _lines(some)
+        else:
+            show_findings(some)
+
+
+def _lines(findings: Sequence[Finding]) -> None:
+    for finding in findings:
+        place = click.style(one_line(finding.place), dim=True)
+        click.echo(f"{_heading(finding)} {finding.id}  {place}  {shorten(one_line(finding.title), _WIDEST)}")
+    say()
+
+
+def _heading(finding: Finding) -> str:
+    """A closed finding is headed by its state, so that nobody takes it for an open one."""
+    label = finding.severity if finding.is_open else finding.state
+    return click.style(label.upper().ljust(len(_MARGIN) - 1), fg=_COLOURS.get(label), bold=True)
+
+
+def _figures(tally: Tally, coverage: Coverage | None, owed: Owed | None) -> None:
     field("findings", f"{tally.open:,} open{tally.breakdown}")
     if tally.by_state:
         field("", tally.states)
+    if "confirmed" in tally.by_state:
+        field("", CONFIRMED)
     if coverage:
         field("read", coverage)
+    if owed and not owed.is_complete:
+        field("owed", owed)
 
 
-def _findings(found: Any) -> None:
-    show_findings(found.findings)
-    _figures(found.tally, found.coverage)
+def show_listing(found: Any, in_full: bool) -> None:
+    briefly = len(found.findings) > _MOST_IN_FULL and not in_full
+    _list(found.findings, briefly)
+    _figures(found.tally, found.coverage, found.owed)
     if found.state not in TERMINAL:
         field("state", f"{found.state}, so this is a partial result")
+    if briefly:
+        field("details", "findings show ID, or findings --long")
+
+
+def _shown(shown: Any) -> None:
+    for line in shown.markdown.splitlines():
+        say(line.expandtabs(4))
 
 
 def _audit(done: Any) -> None:
@@ -82,12 +117,14 @@ def _audit(done: Any) -> None:
         say(warning, colour="yellow")
     say()
     if done.tally:
-        _figures(done.tally, done.coverage)
+        _figures(done.tally, done.coverage, None)
     elif done.coverage:
         field("text", f"{counted(done.coverage.lines, 'line')} in {counted(done.coverage.files, 'file')}")
     if done.left_out:
         field("left out", ", ".join(f"{count:,} {cause}" for cause, count in done.left_out.items()))
     if not done.tally:
+        for name, cause in done.left_out_files.items():
+            field("", f"{name} ({cause})")
         field("estimate", done.cost or "unknown for these ants")
         field("next", done.next)
         return
@@ -100,7 +137,7 @@ def _audit(done: Any) -> None:
         field(what, how)
 
 
-DRAWERS: dict[str, Any] = {"Findings": _findings, "Audit": _audit}
+DRAWERS: dict[str, Any] = {"Shown": _shown, "Audit": _audit}
 
 
 def show_findings(findings: Sequence[Finding], *, in_full: bool = False) -> None:
@@ -110,11 +147,8 @@ def show_findings(findings: Sequence[Finding], *, in_full: bool = False) -> None
 
 
 def show_finding(finding: Finding, *, in_full: bool = False) -> None:
-    """A closed finding is headed by its state, so that nobody takes it for an open one."""
-    label = finding.severity if finding.is_open else finding.state
     first, *rest = _wrapped(finding.title)
-    heading = click.style(label.upper().ljust(len(_MARGIN) - 1), fg=_COLOURS.get(label), bold=True)
-    click.echo(f"{heading} {click.style(first, bold=True)}")
+    click.echo(f"{_heading(finding)} {click.style(first, bold=True)}")
     for line in rest:
         say(_MARGIN + line, bold=True)
     facts = click.style(one_line(f"{finding.id}, {', '.join(finding.standing)}"), dim=True)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import click
 import msgspec
 
+from swarm_es.cli import text
 from swarm_es.domain.errors import ChoiceNeeded, SwarmError
 from swarm_es.session import Session
 
@@ -59,8 +60,6 @@ class Invocation:
                 )
             )
         else:
-            from swarm_es.cli import text
-
             text.show(reply)
 
     def fail(self, error: SwarmError) -> int:
@@ -68,8 +67,6 @@ class Invocation:
             if self.wants_json:
                 self.show(error.to_json(self.command))
             else:
-                from swarm_es.cli import text
-
                 text.show_error(error)
             sys.stdout.flush()
         except OSError:  # A closed pipe or a full disk. Python would try it again on its way out.
@@ -83,8 +80,6 @@ class Invocation:
         except ChoiceNeeded as question:
             if self.wants_json or not question.confirm or not sys.stdin.isatty():
                 raise
-            from swarm_es.cli import text
-
             text.show_question(question)
             if not click.confirm("Go ahead?", default=False, err=True):
                 raise ChoiceNeeded("declined", "Nothing was changed.", question.next) from None

@@ -3,6 +3,8 @@
 import click
 
 from swarm_es.cli.invocation import Invocation, command, confirm_option, reason_option
+from swarm_es.commands.lifecycle.list_sessions import choose_a_session
+from swarm_es.maestro.old_session import locate
 
 
 @command("status", "--run-dir runs/a status")
@@ -51,8 +53,6 @@ def resume_command(
     if ants and not respawn:
         raise click.UsageError("Ants are named only with --respawn.")
     if not invocation.names_a_session:
-        from swarm_es.commands.lifecycle.list_sessions import choose_a_session
-
         raise choose_a_session()
     session = invocation.open()
     return invocation.confirming(
@@ -90,7 +90,5 @@ def import_command(invocation: Invocation, folder: str) -> object:
     With --run-dir or --session, DIR is left untouched. Without, it is adopted where it lies.
     """
     if not (invocation.run_dir or invocation.session):
-        from swarm_es.maestro.old_session import locate
-
         invocation.session = locate(folder).session
     return invocation.open().import_from(folder)

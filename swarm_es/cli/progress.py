@@ -42,6 +42,15 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
 
         def draw(now: Progress) -> None:
             warn(now)
+            for line in now.new_findings:
+                display.console.print(
+                    one_line(line),
+                    markup=False,
+                    highlight=False,
+                    emoji=False,
+                    no_wrap=True,
+                    overflow="ellipsis",
+                )
             tally = Counter(now.ants.values())
             parts = [f"{count} {standing}" for standing, count in tally.items()]
             parts += [f"cost {now.cost}"] if now.cost != Cost() else []

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from swarm_es.cli.invocation import Invocation, command, confirm_option
+from swarm_es.cli.progress import showing_progress
 from swarm_es.cli.workers import drive, worker_options
 from swarm_es.commands.locator import default_run_dir
 from swarm_es.disk.layout import DEFAULT_RUNS
@@ -30,8 +31,6 @@ def demo_command(invocation: Invocation, tree: str | None, goal: str) -> object:
     It finds the most tangled chain of imports in a Python source tree (default: the standard library's asyncio).
     With --goal findings, it finds where that code can lose an error.
     """
-    from swarm_es.cli.progress import showing_progress
-
     session = invocation.open(otherwise=os.path.join(DEFAULT_RUNS, f"demo-{os.urandom(2).hex()}"))
     with showing_progress() as on_progress:
         return session.demo(tree, goal=goal, on_progress=on_progress)

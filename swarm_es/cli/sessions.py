@@ -9,7 +9,9 @@ from typing import Any
 import click
 import msgspec
 
+from swarm_es.cli.event_text import show_watched
 from swarm_es.cli.invocation import Invocation, command, write
+from swarm_es.domain.watching import Notice
 from swarm_es.session import Session, watch
 
 _root = click.argument("root", default=".", type=click.Path(file_okay=False))
@@ -37,9 +39,6 @@ def watch_command(invocation: Invocation, root: str, follow: bool, **options: An
 
     A pipe gets one JSON object for each. If some could not be read, that is an item too, and the exit code is 1.
     """
-    from swarm_es.cli.event_text import show_watched
-    from swarm_es.domain.watching import Notice
-
     as_json, is_whole, here = invocation.wants_json, True, os.path.abspath(root)
     with contextlib.suppress(KeyboardInterrupt) if follow else contextlib.nullcontext():
         for item in watch(root, follow=follow, **options):

@@ -83,9 +83,10 @@ def _transition(reply: r.Transition) -> None:
 
 def _step(step: r.Step) -> None:
     if step.closed:
-        say(
-            f"Iteration {step.closed.iteration} closed: mean {step.closed.mean_score}, best {step.closed.best_score}."
+        scores = (
+            f": mean {step.closed.mean_score}, best {step.closed.best_score}" if step.closed.stats else ""
         )
+        say(f"Iteration {step.closed.iteration} closed{scores}.")
     field(step.action, step.message)
     for one in step.assignments:
         field(
@@ -114,7 +115,7 @@ def _report(report: r.Report) -> None:
             say(line)
         return
     findings_text.show_answer(report)
-    if report.best and report.goal == "best":
+    if report.convergence_curve:
         bars = (
             (p.iteration, p.best_score, p.mean_score, "#" * round(30 * p.best_score))
             for p in report.convergence_curve
@@ -124,7 +125,7 @@ def _report(report: r.Report) -> None:
     ants = report.ants
     field("stopped", report.stop_reason)
     field("ants", f"{ants.accepted} of {ants.expected} accepted, {ants.missing} missing, {ants.late} late")
-    if report.goal == "best":
+    if report.nodes or report.n_never_visited:
         field("nodes", f"{len(report.nodes)} visited, {report.n_never_visited} never")
     field("cost", report.cost)
     if report.findings_path:

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from swarm_es import agents
 from swarm_es.cli.invocation import Invocation
 from swarm_es.cli.progress import showing_progress
 from swarm_es.disk.platform import join_command
@@ -21,9 +22,15 @@ _OPTIONS = (
     ),
     click.option("--explore", is_flag=True, help="Let the agent read beyond its part. This costs more."),
     click.option("--ant", metavar="CMD", help="Any program, run without a shell, with the prompt on stdin."),
-    click.option("--scorer", metavar="CMD", help="Checks each iteration. [default: the agent, where needed]"),
-    click.option("--max-usd", type=float, metavar="X", help="The budget of the whole session, in dollars."),
-    click.option("--jobs", type=click.IntRange(min=1), help="Ants at a time. [default: all of an iteration]"),
+    click.option("--scorer", metavar="CMD", help="Checks the results. [default: the agent, where needed]"),
+    click.option(
+        "--mapper", metavar="CMD", help="Chooses what to read, if not all can be. [default: the agent]"
+    ),
+    click.option("--no-mapper", is_flag=True, help="Let the measures of the code choose."),
+    click.option("--max-usd", type=float, metavar="X", help="The budget of a run, or of an audit's pass."),
+    click.option(
+        "--jobs", type=click.IntRange(min=1), help="Workers at a time. [default: n_ants, 4 in an audit]"
+    ),
     click.option(
         "--timeout", type=float, metavar="SECONDS", help="For each attempt. [default: the lease, 1800]"
     ),
@@ -39,12 +46,16 @@ def worker_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def with_ant(options: dict[str, Any]) -> dict[str, Any]:
     """The options as Python takes them: --agent and --model become the ant."""
-    from swarm_es import agents
-
     rest = dict(options)
     agent, model, explore = rest.pop("agent"), rest.pop("model"), rest.pop("explore")
     if explore and not agent:
         raise click.UsageError("--explore gives tools to an agent CLI, so it needs --agent NAME.")
+    if rest.pop("no_mapper"):
+        if rest["mapper"]:
+            raise click.UsageError("Give --mapper or --no-mapper, and not both.")
+        rest["mapper"] = False
+    if not (agent or model) and (rest.get("dry_run") or rest.get("start_only")):
+        return rest
     if bool(agent or model) == bool(rest["ant"]):
         raise click.UsageError(
             "Choose the ants with --agent NAME or --model PROVIDER:NAME, or else --ant CMD."

@@ -13,6 +13,9 @@ MAX_SUGGESTED_LENGTH = 1000
 SIBLING_REACH = 12
 PRIOR_SHARPNESS = 50.0  # scouts keep closely to the order of the prior
 
+ETA_POWER = 0.5
+"""eta is this power of a text's expected yield, so that eta^beta is the yield at the default beta."""
+
 
 class NodePrior(NamedTuple):
     """What the files say of the nodes, before any score is known."""

@@ -15,6 +15,7 @@ from swarm_es.disk.layout import (
 )
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.maestro.plugin import WORKFLOW_FOLDER
+from swarm_es.source import ignores, project
 
 _ALWAYS_SEARCHED = frozenset({OWN_FOLDER, WORKFLOW_FOLDER})
 _MARKS = frozenset({".msg", SESSION_FILE, "task-space.json"})
@@ -28,8 +29,6 @@ class Finder:
     """
 
     def __init__(self, root: StrPath) -> None:
-        from swarm_es.source import ignores, project
-
         if not os.path.isdir(root):
             raise InvalidInput("no_such_folder", f"{os.fspath(root)} is not a folder.", "swarm-es list")
         self.root = os.path.abspath(root)

@@ -2,21 +2,26 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
+from swarm_es.audit.work.goal import Findings
 from swarm_es.commands.finder import Finder
 from swarm_es.commands.lifecycle import users_guards
 from swarm_es.disk import files
 from swarm_es.disk.layout import DEFAULT_RUNS, Layout, StrPath, from_root
 from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
+from swarm_es.engine.best import Best
+from swarm_es.engine.goal import Goal
 from swarm_es.engine.journal import EXPECTED, Clock, Journal
 from swarm_es.engine.setup.new_session import slug
 from swarm_es.log.waiting import Patience
 from swarm_es.maestro.plugin import Maestro
 from swarm_es.observe.brokers import Broker
 from swarm_es.observe.session_file import claimed_run_id, named_run_dir, read_session_file
+
+_GOALS: dict[str, Callable[[], Goal]] = {"best": Best, "findings": Findings}
 
 
 def locate(run_dir: StrPath | None, session: StrPath | None, run_id: str | None) -> Layout:
@@ -68,7 +73,9 @@ def open_journal(
     patience: Patience = "usual",
     guards: Mapping[str, users_guards.Guard] | None = None,
 ) -> Journal:
-    journal = Journal(layout, run_id, clock, broker, [Maestro], partial(users_guards.ask, guards or {}))
+    journal = Journal(
+        layout, run_id, clock, broker, [Maestro], _GOALS, partial(users_guards.ask, guards or {})
+    )
     journal.patience = patience
     return journal
 

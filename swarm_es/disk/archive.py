@@ -4,21 +4,18 @@ zipfile and tempfile are slow to import, and most commands meet no archive.
 """
 
 import os
+import shutil
+import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from swarm_es.disk import files, platform
 from swarm_es.disk.files import HeldFile
 
-if TYPE_CHECKING:
-    import zipfile
-
 
 def pack(archive: str, folder: str, names: Iterable[str]) -> None:
-    import zipfile
-
     with (
         files.replacing(archive, durable=True) as fd,
         open(fd, "wb", closefd=False) as file,
@@ -46,9 +43,6 @@ def _checksum(path: str) -> int:
 
 def open_member(archive: str, name: str) -> HeldFile:
     """Unpacks into a nameless temporary file, since a log is read by seeking. An absent member reads as empty."""
-    import shutil
-    import tempfile
-
     with _opened(archive) as packed, tempfile.TemporaryFile() as copy:
         if name in packed.namelist():
             with packed.open(name) as member:
@@ -59,8 +53,6 @@ def open_member(archive: str, name: str) -> HeldFile:
 
 @contextmanager
 def _opened(archive: str) -> "Iterator[zipfile.ZipFile]":
-    import zipfile
-
     try:
         with zipfile.ZipFile(archive) as packed:
             yield packed

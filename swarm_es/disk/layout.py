@@ -71,6 +71,11 @@ class Layout:
     def scores_file(self, iteration: int) -> str:
         return self.path(f"scores/iter-{iteration}-scores.json")
 
+    def answer_file(self, worker: str) -> str:
+        """Of a scorer or a mapper. That of an iteration's first scorer is its `scores_file`."""
+        role, _, numbers = worker.partition("-")
+        return self.path(f"scores/iter-{numbers}-{'map' if role == 'mapper' else 'scores'}.json")
+
     def attempt_stem(self, worker: str, number: int) -> str:
         """An attempt's files are this path plus a suffix, such as `.prompt` or `.stdout`."""
         return self.path(f".msg/attempts/{worker}.{number}")

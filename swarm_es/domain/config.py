@@ -26,6 +26,7 @@ class Swarm(Struct, frozen=True, kw_only=True):
     goal: Literal["best", "findings"] = "best"
     lines_per_ant: Annotated[int, Meta(ge=20, le=100_000)] = 1500
     max_ants: Annotated[int, Meta(ge=1)] | None = None
+    mapper: bool = False
 
 
 class Aco(Struct, frozen=True, kw_only=True):
@@ -129,6 +130,11 @@ class SwarmConfig(Struct, frozen=True, kw_only=True):
     ant_prompt: AntPrompt = AntPrompt()
     convergence: Convergence = Convergence()
     lifecycle: Lifecycle = Lifecycle()
+
+    @property
+    def most_ants(self) -> int:
+        in_rounds = self.swarm.n_ants * self.max_iterations
+        return min(in_rounds, self.swarm.max_ants or in_rounds)
 
     @property
     def max_iterations(self) -> int:

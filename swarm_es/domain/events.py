@@ -116,6 +116,30 @@ class IterationOpened(Event, frozen=True, kw_only=True, tag="iteration.opened"):
     briefing: str
 
 
+class OrdersAdded(Event, frozen=True, kw_only=True, tag="orders.added"):
+    """One more ant for the open iteration."""
+
+    since: ClassVar[int] = 3
+    orders: Orders
+
+
+class WorkOrdered(Event, frozen=True, kw_only=True, tag="work.ordered"):
+    """For a mapper or a scorer that works beside the ants."""
+
+    since: ClassVar[int] = 3
+    worker: str
+    findings: dict[str, str] = {}
+    """For a scorer: the ids to judge, each with the digest of its code."""
+
+
+class WorkWithdrawn(Event, frozen=True, kw_only=True, tag="work.withdrawn"):
+    """These workers are not started again, nor waited for. A result that still comes is kept."""
+
+    since: ClassVar[int] = 3
+    workers: tuple[str, ...]
+    reason: str
+
+
 class AntsLeased(Event, frozen=True, kw_only=True, tag="ants.leased"):
     """With no `until`, the ants are handed to the runner, which proves life with locks."""
 
@@ -227,6 +251,17 @@ class IterationClosed(Event, frozen=True, kw_only=True, tag="iteration.closed"):
     missing: tuple[str, ...]
 
 
+class IterationEnded(Event, frozen=True, kw_only=True, tag="iteration.ended"):
+    """The close of an iteration whose ants get no scores."""
+
+    since: ClassVar[int] = 3
+    iteration: int
+    rejected: tuple[Rejection, ...]
+    missing: tuple[str, ...]
+    is_exhausted: bool
+    """There was nothing more to hand out."""
+
+
 class StopChecked(Event, frozen=True, kw_only=True, tag="stop.checked"):
     iteration: int
     checks: tuple[RuleCheck, ...]
@@ -237,9 +272,10 @@ class FeedbackGiven(Event, frozen=True, kw_only=True, tag="feedback.given"):
 
 
 class RoleRequested(Event, frozen=True, kw_only=True, tag="role.requested"):
-    """`next` has asked the coordinator for a scorer or an analyst."""
+    """`next` has asked the coordinator for a scorer, a mapper or an analyst."""
 
     role: str
+    worker: str | None = None
 
 
 class ReportWritten(Event, frozen=True, kw_only=True, tag="report.written"):

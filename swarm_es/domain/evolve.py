@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import reduce
+from math import ceil
 from operator import or_
 from typing import Any
 
@@ -11,14 +12,31 @@ from msgspec.structs import replace
 from swarm_es.domain import events as e
 from swarm_es.domain.findings import fold as findings
 from swarm_es.domain.findings.claims import evidence_of
-from swarm_es.domain.findings.events import FindingsReviewed, SourceRecorded
-from swarm_es.domain.records import Ended, Phase, Rejection, iteration_of
+from swarm_es.domain.findings.events import (
+    FindingsReviewed,
+    MapRecorded,
+    PassBegan,
+    SourceRecorded,
+    TreeSurveyed,
+)
+from swarm_es.domain.records import Ended, Orders, Phase, Rejection, iteration_of
 from swarm_es.domain.search.pheromone import Pheromone
-from swarm_es.domain.state import Abandonment, Ant, Best, ClosedRound, Lease, OpenRound, State, Worker
+from swarm_es.domain.state import (
+    Abandonment,
+    Ant,
+    Best,
+    ClosedRound,
+    Lease,
+    OpenRound,
+    Pass,
+    ScoredRound,
+    State,
+    Worker,
+)
 from swarm_es.domain.work import billing
 from swarm_es.domain.work.cost import Bill
 from swarm_es.domain.work.results import is_ant_id
-from swarm_es.domain.work.workers import MAX_FAILURES, analyst_name, scorer_name
+from swarm_es.domain.work.workers import MAX_FAILURES, role_of, worker_name
 
 
 class DoesNotFollow(Exception):
@@ -105,16 +123,55 @@ def _config_changed(state: State, event: e.ConfigChanged) -> None:
 
 
 def _opened(state: State, event: e.IterationOpened) -> None:
-    ants = {orders.ant_id: Ant(orders=orders) for orders in event.orders}
     state.round = OpenRound(
         iteration=event.iteration,
         opened_seq=event.seq,
         briefing=event.briefing,
         feedback=state.feedback,
-        ants=ants,
+        ants={},
     )
+    if not state.audit_pass:
+        findings.deal_afresh(state.ledger, unchecked_too=False)
+    for orders in event.orders:
+        _add_ant(state, orders)
     state.workers = {name: worker for name, worker in state.workers.items() if worker.running}
     state.stop, state.requested = None, {}
+
+
+def _open_round(state: State) -> OpenRound:
+    if state.round is None:
+        raise LookupError("no iteration is open")
+    return state.round
+
+
+def _add_ant(state: State, orders: Orders) -> None:
+    _open_round(state).ants[orders.ant_id] = Ant(orders=orders)
+    findings.deal(state.ledger, orders)
+    if state.audit_pass:
+        state.audit_pass.n_ants += 1
+
+
+def _orders_added(state: State, event: e.OrdersAdded) -> None:
+    _add_ant(state, event.orders)
+
+
+def _work_ordered(state: State, event: e.WorkOrdered) -> None:
+    open_round, role = _open_round(state), role_of(event.worker)
+    open_round.helpers[event.worker] = event
+    open_round.n_helpers[role] = open_round.n_helpers.get(role, 0) + 1
+    findings.mark_reviewed(state.ledger, event.findings)
+
+
+def _withdrawn(state: State, event: e.WorkWithdrawn) -> None:
+    for name in event.workers:
+        if ant := state.ants.get(name):
+            if ant.lease:  # It was started, and may have cost anything.
+                billing.add_claim(state, name, 0)
+            ant.is_withdrawn, ant.lease = True, None
+            if state.audit_pass:
+                state.audit_pass.n_ants -= 1
+        else:
+            del _open_round(state).helpers[name]
 
 
 def _leased(state: State, event: e.AntsLeased) -> None:
@@ -198,7 +255,6 @@ def _scored(state: State, event: e.ScoresRecorded) -> None:
 
 
 def _closed(state: State, event: e.IterationClosed) -> None:
-    opened_seq = state.round.opened_seq if state.round else event.seq
     if iteration_of(event.best.ant_id) == event.iteration:
         result = state.ants[event.best.ant_id].result
         body = result.body if result else {}
@@ -209,12 +265,10 @@ def _closed(state: State, event: e.IterationClosed) -> None:
             candidate_solution=body.get("candidate_solution"),
             evidence=evidence_of(body),
         )
-    state.closed.append(
-        ClosedRound(
+    state.scored.append(
+        ScoredRound(
             iteration=event.iteration,
-            opened_seq=opened_seq,
             closed_seq=event.seq,
-            n_ants=len(state.ants),
             aco=state.config.aco,
             trails=event.trails,
             best=event.best,
@@ -223,6 +277,21 @@ def _closed(state: State, event: e.IterationClosed) -> None:
         )
     )
     state.pheromone = state.pheromone.after(state.config.aco, event.deposited)
+    _ended(state, event)
+
+
+def _ended(state: State, event: e.IterationClosed | e.IterationEnded) -> None:
+    is_scored = isinstance(event, e.IterationClosed)
+    state.closed.append(
+        ClosedRound(
+            iteration=event.iteration,
+            opened_seq=state.round.opened_seq if state.round else event.seq,
+            closed_seq=event.seq,
+            n_ants=len(state.ants),
+            n_rounds=1 if is_scored else max(ceil(len(state.ants) / state.config.swarm.n_ants), 1),
+            is_exhausted=isinstance(event, e.IterationEnded) and event.is_exhausted,
+        )
+    )
     state.missing.update(dict.fromkeys(event.missing, False))
     for name in event.missing:
         if state.ants[name].lease:  # It was started, and may have cost anything.
@@ -239,15 +308,17 @@ def _feedback(state: State, event: e.FeedbackGiven) -> None:
 
 
 def _role_requested(state: State, event: e.RoleRequested) -> None:
-    state.requested[event.role] = event.at
-    if event.role == "scorer":  # Many findings take several scorers, and each has its cost.
-        state.bills.setdefault(scorer_name(state.iteration), []).append(Bill())
+    worker = event.worker or f"{event.role}-{state.iteration}"
+    state.requested[worker] = event.at
+    if event.role != "analyst":
+        state.bills.setdefault(worker, []).append(Bill())
 
 
 def _report_written(state: State, event: e.ReportWritten) -> None:
     state.report_seq = event.seq
-    if event.analysis and "analyst" in state.requested:  # Only its report shows that one was started.
-        billing.add_claim(state, analyst_name(state.iteration), 0)
+    analyst = worker_name("analyst", state.iteration)
+    if event.analysis and analyst in state.requested:  # Only its report shows that one was started.
+        billing.add_claim(state, analyst, 0)
 
 
 def _transition(state: State, event: e.TransitionAttempted) -> None:
@@ -262,7 +333,10 @@ def _transition(state: State, event: e.TransitionAttempted) -> None:
     if event.trigger == "pause" and not event.by_runner:
         state.paused_by = state.paused_by | {event.actor: event.reason}
     if event.trigger == "extend":
+        if event.iterations and state.audit_pass:  # An operator has taken over from the audit.
+            state.audit_pass, state.max_iterations = None, state.n_rounds_used + bool(state.round)
         state.max_iterations += event.iterations
+        state.ledger.n_fruitless = 0
         state.extended_after, state.stop, state.requested = len(state.closed), None, {}
     if event.trigger == "abandon":
         state.abandonment = Abandonment(actor=event.actor, reason=event.reason, at=event.at)
@@ -311,13 +385,32 @@ def _for_the_record(state: State, event: e.Event) -> None:
 
 def _in_ledger(state: State, event: e.Event) -> None:
     findings.fold(state.ledger, event)
-    if isinstance(event, FindingsReviewed):
-        state.requested.pop("scorer", None)
-    elif isinstance(event, SourceRecorded) and (
-        new := [n for n in event.files if n not in state.space.index]
+    if isinstance(event, FindingsReviewed | MapRecorded):
+        worker = event.worker or worker_name("scorer", state.iteration)
+        state.requested.pop(worker, None)
+        state.helpers.pop(worker, None)
+    elif isinstance(event, SourceRecorded | TreeSurveyed) and (
+        new := [name for name in event.files if name not in state.space.index]
     ):
         state.discovered, state.nodes_seq = (*state.discovered, *new), event.seq
         del state.space
+
+
+def _pass_began(state: State, event: PassBegan) -> None:
+    last = state.ledger.last_pass
+    if event.number > (last.number if last else 1):
+        state.audit_pass, state.was_given_a_scorer = Pass(first_bill=len(state.bills)), False
+    elif not state.audit_pass:  # The first pass also has whatever the session did before it.
+        withdrawn = sum(ant.is_withdrawn for ant in state.ants.values())
+        state.audit_pass = Pass(n_ants=state.n_ants_closed + len(state.ants) - withdrawn)
+    findings.fold(state.ledger, event)
+    for ant in state.ants.values():
+        if not (ant.result or ant.is_withdrawn):
+            findings.deal(state.ledger, ant.orders)
+    for work in state.helpers.values():
+        findings.mark_reviewed(state.ledger, work.findings)
+    state.max_iterations = len(state.closed) + 1
+    state.extended_after, state.stop = len(state.closed), None
 
 
 # Event: (its fold, whether it counts as activity, whether projections can show it). Looking is not activity.
@@ -331,6 +424,9 @@ _FOLDS: dict[type[e.Event], tuple[Callable[[State, Any], None], bool, bool]] = {
     e.LogRepaired: (_repaired, False, True),
     e.LogUpgraded: (_upgraded, False, False),
     e.IterationOpened: (_opened, True, True),
+    e.OrdersAdded: (_orders_added, True, True),
+    e.WorkOrdered: (_work_ordered, True, True),
+    e.WorkWithdrawn: (_withdrawn, False, True),
     e.AntsLeased: (_leased, True, True),
     e.Heartbeat: (_heartbeat, True, False),
     e.RunnerStarted: (_runner_started, False, False),
@@ -343,6 +439,7 @@ _FOLDS: dict[type[e.Event], tuple[Callable[[State, Any], None], bool, bool]] = {
     e.ResultRejected: (_rejected, True, True),
     e.ScoresRecorded: (_scored, True, True),
     e.IterationClosed: (_closed, True, True),
+    e.IterationEnded: (_ended, True, True),
     e.StopChecked: (_stop_checked, False, True),
     e.FeedbackGiven: (_feedback, True, True),
     e.RoleRequested: (_role_requested, True, True),
@@ -354,7 +451,8 @@ _FOLDS: dict[type[e.Event], tuple[Callable[[State, Any], None], bool, bool]] = {
     e.DismissalAttempted: (_dismissal, False, True),
     e.MessageSent: (_message, True, False),
     e.MailboxRead: (_mailbox_read, False, False),
-    **{kind: (_in_ledger, kind in findings.SCORERS_WORK, True) for kind in findings.FOLDS},
+    **{kind: (_in_ledger, kind in findings.WORKERS_ANSWERS, True) for kind in findings.FOLDS},
+    PassBegan: (_pass_began, False, True),
 }
 EVENT_TYPES = {str(kind.__struct_config__.tag): kind for kind in _FOLDS}
 AnyEvent: Any = reduce(or_, _FOLDS)

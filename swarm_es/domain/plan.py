@@ -1,35 +1,17 @@
 """What is due. `next` and `run` both execute this plan, and differ only by their `Policy`."""
 
-from typing import Literal
+from collections.abc import Callable
 
 from msgspec import Struct
 
-from swarm_es.domain.documents import counted, listing
+from swarm_es.domain.documents import listing
 from swarm_es.domain.events import AttemptEnded
-from swarm_es.domain.findings.verdicts import unjudged
-from swarm_es.domain.records import Record
-from swarm_es.domain.search import scoring
+from swarm_es.domain.records import Record, Role
 from swarm_es.domain.search.convergence import has_converged
 from swarm_es.domain.state import State
 from swarm_es.domain.work import backoff
-from swarm_es.domain.work.budget import (
-    budgets,
-    holds_an_analyst,
-    how_to_go_on,
-    spent_budget,
-    too_spent_to_judge,
-    unknown_cost,
-)
-from swarm_es.domain.work.workers import (
-    Liveness,
-    Standing,
-    analyst_name,
-    ants_in,
-    has_failed,
-    most_failed,
-    roll_call,
-    scorer_name,
-)
+from swarm_es.domain.work.budget import budgets, holds_an_analyst, how_to_go_on, spent_budget, unknown_cost
+from swarm_es.domain.work.workers import Liveness, Standing, ants_in, has_failed, worker_name
 
 
 class Policy(Record, frozen=True, kw_only=True):
@@ -41,8 +23,10 @@ class Policy(Record, frozen=True, kw_only=True):
     A coordinator is offered an analyst once, and is warned, since it may report the costs later.
     """
     jobs: int | None = None
-    scorer: Literal["none", "when_needed", "always"] = "when_needed"
+    scorer: bool = True
+    mapper: bool = False
     analyst: bool = True
+    """Whether there is one to start, where one is needed."""
     allow_unverified: bool = False
     asks_about_over_claims: bool = True
     """A coordinator has someone to ask. A runner goes on, since only the verified scores count."""
@@ -65,9 +49,19 @@ class Observed(Record, frozen=True, kw_only=True):
 class Open(Struct, frozen=True):
     """The next iteration."""
 
+    n_ants: int = 0
+    """How many must have their orders at once."""
+
+
+class Order(Struct, frozen=True):
+    """More work for the open iteration. It is recorded before anyone is started on it."""
+
+    role: Role
+    count: int = 1
+
 
 class Start(Struct, frozen=True):
-    """Some ants, or one scorer or analyst."""
+    """Some ants, or one other worker."""
 
     workers: tuple[str, ...]
 
@@ -97,18 +91,21 @@ class Finish(Struct, frozen=True):
     """The session, with its report."""
 
 
-Due = Open | Start | Wait | RunScript | Close | Ask | Finish
+Due = Open | Order | Start | Wait | RunScript | Close | Ask | Finish
 
 
-def plan(state: State, observed: Observed, policy: Policy) -> Due:
+def plan(
+    state: State, observed: Observed, policy: Policy, within_round: Callable[[State, Observed, Policy], Due]
+) -> Due:
+    """What is due within an iteration is for the goal to say."""
     if state.phase == "completed":
         return Finish()
     if halt := _halt(state, observed):
         return halt
     if observed.liveness.runner_alive and not observed.liveness.caller_is_runner:
         return Wait()
-    due = _within_round(state, observed, policy) if state.round else _between_rounds(state, observed, policy)
-    if not (isinstance(due, Start) and policy.starts_workers):
+    due = within_round(state, observed, policy) if state.round else _between_rounds(state, observed, policy)
+    if not (isinstance(due, Start | Order) and policy.starts_workers):
         return due
     if observed.ended_run:
         return Ask("run_ended", f"the Run is {observed.ended_run}")
@@ -132,73 +129,47 @@ def _between_rounds(state: State, observed: Observed, policy: Policy) -> Due:
         return Wait()
     if not has_converged(state):
         return Open()
-    analyst = analyst_name(state.iteration)
+    analyst = worker_name("analyst", state.iteration)
     # Without an analyst's report nothing is lost: the built-in one takes its place.
-    had_its_turn = has_failed(state, analyst) if policy.starts_workers else "analyst" in state.requested
+    had_its_turn = has_failed(state, analyst) if policy.starts_workers else analyst in state.requested
     is_due = policy.analyst and not (had_its_turn or observed.has_analysis) and holds_an_analyst(state)
     return Start((analyst,)) if is_due else Finish()
 
 
-def _within_round(state: State, observed: Observed, policy: Policy) -> Due:
-    roll = roll_call(state, observed.liveness)
-    owed = [] if most_failed(roll) else ants_in(roll, "queued", "to_start")
-    if owed and (problem := backoff.repeated_failure(observed.endings)):
+def free_workers(observed: Observed, jobs: int) -> int:
+    return int(max(min(jobs, backoff.most_at_once(observed.endings)) - len(observed.under_way), 0))
+
+
+def doubt(state: State, observed: Observed) -> Wait | Ask | None:
+    """Why no further ant should start, by how the earlier ones have ended."""
+    if problem := backoff.repeated_failure(observed.endings):
         return Wait() if observed.under_way else Ask("ants_failed", problem)
-    if owed and (problem := unknown_cost(state, observed.endings)):
-        return Ask("cost_unknown", problem)
-    if starting := owed[: _room(state, observed, policy, roll)]:
-        return Start(tuple(starting))
+    problem = unknown_cost(state, observed.endings)
+    return Ask("cost_unknown", problem) if problem else None
+
+
+def room_for_ants(state: State, policy: Policy, free: int) -> int:
+    """How many may start now."""
+    for budget in budgets(state):
+        is_blind = budget.dearest_ant is None and budget.unreported and not policy.starts_workers
+        if budget.is_spent or not is_blind:  # A coordinator that reports no costs is only warned.
+            free = min(free, budget.room())
+    return free
+
+
+def hold_up(
+    state: State, observed: Observed, roll: dict[str, Standing], is_failing: bool
+) -> Wait | Ask | None:
+    """What keeps an iteration from closing, when no more ants start."""
     if (overdue := ants_in(roll, "overdue")) and not observed.under_way:
         return Ask("ants_overdue", f"{listing(overdue)} outran the lease, and may be slow or dead")
     if (running := ants_in(roll, "running")) or observed.under_way:
         return Wait(tuple(running))
-    if most_failed(roll):
-        return Ask("ants_failed", _failures(state, roll))
-    if not state.results and (budget := spent_budget(state)):
+    if is_failing:
+        failed = ants_in(roll, "failed")
+        worker = state.workers.get(failed[0])
+        cause = worker.last_failure if worker else "its result was rejected"
+        return Ask("ants_failed", f"{len(failed)} of {len(roll)} ants failed ({failed[0]}: {cause})")
+    if roll and not state.results and (budget := spent_budget(state)):
         return Ask(budget.rule, f"no result is valid, and {how_to_go_on(budget)}")
-    return _scoring(state, observed, policy) or _over_claims(state, roll, policy) or Close()
-
-
-def _room(state: State, observed: Observed, policy: Policy, roll: dict[str, Standing]) -> int:
-    """How many more ants may start now."""
-    jobs = min(policy.jobs or len(roll), backoff.most_at_once(observed.endings)) - len(observed.under_way)
-    for budget in budgets(state):
-        is_blind = budget.dearest_ant is None and budget.unreported and not policy.starts_workers
-        if budget.is_spent or not is_blind:  # A coordinator that reports no costs is only warned.
-            jobs = min(jobs, budget.room())
-    return int(max(jobs, 0))
-
-
-def _failures(state: State, roll: dict[str, Standing]) -> str:
-    failed = ants_in(roll, "failed")
-    worker = state.workers.get(failed[0])
-    cause = worker.last_failure if worker else "its result was rejected"
-    return f"{len(failed)} of {len(roll)} ants failed ({failed[0]}: {cause})"
-
-
-def _scoring(state: State, observed: Observed, policy: Policy) -> Due | None:
-    """The scorer comes first, and the script gets what it leaves."""
-    scorer = scorer_name(state.iteration)
-    if scoring.awaiting_scorer(state) and (
-        policy.scorer == "always" or (policy.scorer != "none" and state.needs_scorer)
-    ):
-        if budget := too_spent_to_judge(state):
-            problem = (
-                f"{counted(len(unjudged(state.ledger)), 'finding')} had no scorer, and {how_to_go_on(budget)}"
-            )
-            return None if policy.allow_unverified else Ask(budget.rule, problem)
-        if not has_failed(state, scorer):
-            return Start((scorer,))
-        if not (policy.allow_unverified or state.settings.script):
-            return Ask("unverified", f"the scorer failed twice ({state.workers[scorer].last_failure})")
-    untried = scoring.owed_to_the_script(state, observed.script_tried)
-    return RunScript(untried) if untried else None
-
-
-def _over_claims(state: State, roll: dict[str, Standing], policy: Policy) -> Ask | None:
-    boasters = [trail.ant_id for trail in scoring.trails(state) if scoring.over_claimed(trail)]
-    unsound = len(boasters) + len(ants_in(roll, "failed"))
-    if policy.asks_about_over_claims and 2 * unsound > len(roll):
-        problem = f"{unsound} of {len(roll)} ants failed or over-claimed ({listing(boasters)})"
-        return Ask("ants_over_claimed", problem)
     return None

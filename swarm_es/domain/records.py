@@ -16,6 +16,7 @@ Source = Literal["verified_llm", "verified_script", "fallback_self", "findings"]
 Trigger = Literal[
     "pause", "resume", "dispatch", "mark_stale", "revive", "abandon", "complete", "fail", "extend", "cleanup"
 ]
+Role = Literal["ant", "scorer", "mapper", "analyst"]
 AttemptKind = Literal["process", "call", "cluster"]
 Ending = Literal["done", "passing", "limit", "setup", "cap", "failed", "lost"]
 
@@ -66,6 +67,10 @@ class Orders(Record, frozen=True, kw_only=True):
     text: str
     """The start of its prompt; the iteration's briefing and the output path follow."""
     reading: tuple[Reading, ...] = ()
+    digests: tuple[str, ...] = ()
+    """Of the text of each part of `reading`, as the prompt showed it."""
+    rechecks: tuple[str, ...] = ()
+    """The findings that this ant judges again, by reporting them or not."""
 
 
 class Result(Record, frozen=True, kw_only=True):

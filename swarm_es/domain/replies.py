@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from swarm_es.domain.config import Guarded
 from swarm_es.domain.findings.records import FindingState
-from swarm_es.domain.findings.replies import Coverage, Finding, Tally
+from swarm_es.domain.findings.replies import Coverage, Finding, Owed, Tally
 from swarm_es.domain.records import (
     Ended,
     Health,
@@ -16,6 +16,7 @@ from swarm_es.domain.records import (
     Reading,
     Record,
     Rejection,
+    Role,
     SeenPhase,
     Source,
     Trigger,
@@ -93,12 +94,13 @@ class Update(Reply, frozen=True, kw_only=True):
     command: str = "update"
     iteration: int
     n_ants_processed: int
-    mean_score: float
-    best_score: float
-    delta: float
-    elite_updated: bool
-    hallucinations_flagged: tuple[str, ...]
-    stats: Stats
+    mean_score: float | None = None
+    best_score: float | None = None
+    delta: float | None = None
+    elite_updated: bool | None = None
+    hallucinations_flagged: tuple[str, ...] = ()
+    stats: Stats | None = None
+    """These six are for the goal `best`."""
     rejected: tuple[Rejection, ...]
     missing: tuple[str, ...]
 
@@ -106,10 +108,11 @@ class Update(Reply, frozen=True, kw_only=True):
 class Metrics(Record, frozen=True, kw_only=True):
     iteration: int
     iterations_completed: int
-    entropy: float
-    best_score: float
-    mean_score: float
-    iterations_since_best_change: int
+    entropy: float | None = None
+    best_score: float | None = None
+    mean_score: float | None = None
+    iterations_since_best_change: int | None = None
+    """These four are for the goal `best`."""
     total_tokens_used: int
     cost: Cost = Cost()
 
@@ -182,20 +185,21 @@ class Report(Reply, frozen=True, kw_only=True):
     findings: tuple[Finding, ...]
     """The open ones, worst first; at most 300."""
     tally: Tally
-    coverage: Coverage | None
+    coverage: Coverage | None = None
+    owed: Owed | None = None
     unsupported_evidence: dict[str, tuple[str, ...]]
     """By ant, the citations that do not exist."""
-    best: BestAnt | None
-    top_k: tuple[RankedPath, ...]
-    convergence_curve: tuple[CurvePoint, ...]
-    final_pheromone_stats: Stats
+    best: BestAnt | None = None
+    top_k: tuple[RankedPath, ...] = ()
+    convergence_curve: tuple[CurvePoint, ...] = ()
+    final_pheromone_stats: Stats | None = None
     iterations_completed: int
     stop_reason: str
     total_tokens_used: int
     ants: AntCounts
-    nodes: tuple[NodeEstimate, ...]
-    n_never_visited: int
-    never_visited: tuple[str, ...]
+    nodes: tuple[NodeEstimate, ...] = ()
+    n_never_visited: int = 0
+    never_visited: tuple[str, ...] = ()
     """At most the first 1,000."""
     markdown: str | None = None
     findings_path: str | None = None
@@ -207,12 +211,14 @@ class Report(Reply, frozen=True, kw_only=True):
 
 class Step(Reply, frozen=True, kw_only=True):
     command: str = "next"
-    action: Literal["dispatch", "wait", "score", "analyse", "done"]
+    action: Literal["dispatch", "wait", "map", "score", "analyse", "done"]
     iteration: int
     message: str
     assignments: tuple[Assignment | BriefAssignment, ...] = ()
     waiting_for: tuple[str, ...] = ()
     rejected: tuple[Rejection, ...] = ()
+    worker: str | None = None
+    """The mapper, scorer or analyst to start."""
     prompt: str | None = None
     output_path: str | None = None
     closed: Update | None = None
@@ -296,7 +302,6 @@ class Status(Reply, frozen=True, kw_only=True):
     best_score: float | None = None
     best_path: tuple[str, ...] = ()
     findings: Tally | None = None
-    """Under the goal `findings`."""
     total_tokens_used: int = 0
     stop_reason: str | None = None
     ended: Ended | None = None
@@ -384,9 +389,9 @@ class BusReport(Reply, frozen=True, kw_only=True):
 
 
 class Brief(Record, frozen=True, kw_only=True):
-    """A scorer's or an analyst's work."""
+    """A scorer's, a mapper's or an analyst's work."""
 
-    role: str
+    role: Role
     iteration: int
     output_path: str
     prompt: str
@@ -404,7 +409,8 @@ class Progress(Record, frozen=True, kw_only=True):
     ants: dict[str, Standing]
     best_score: float | None
     open_findings: int | None = None
-    """Under the goal `findings`, in place of the best score."""
+    new_findings: tuple[str, ...] = ()
+    """A line for each that has been reported since the last call."""
     total_tokens_used: int
     note: str
     """What the run is waiting for, besides its own ants."""

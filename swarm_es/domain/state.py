@@ -6,13 +6,21 @@ a long history does not slow a command down.
 
 from datetime import datetime
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from msgspec import Struct, field
 
 from swarm_es.domain.config import Aco, SwarmConfig, TaskSpace
-from swarm_es.domain.events import EPOCH, FORMAT, AttemptStarted, MessageSent, SessionForked, StopChecked
+from swarm_es.domain.events import (
+    EPOCH,
+    FORMAT,
+    AttemptStarted,
+    MessageSent,
+    SessionForked,
+    StopChecked,
+    WorkOrdered,
+)
 from swarm_es.domain.findings.ledger import Ledger
 from swarm_es.domain.records import (
     EVERYONE,
@@ -33,7 +41,7 @@ from swarm_es.domain.search.pheromone import Pheromone, Stats
 from swarm_es.domain.search.space import Space
 from swarm_es.domain.work.cost import Bill, Cost, total
 
-SHAPE = "state-6"
+SHAPE = "state-7"
 """Names this shape and its fold in snapshots. Change it with either, and old snapshots are ignored."""
 
 
@@ -52,6 +60,7 @@ class Ant(Struct, kw_only=True):
     score: Score | None = None
     score_failure: str | None = None
     rejected: bool = False
+    is_withdrawn: bool = False
 
 
 class Worker(Struct, kw_only=True):
@@ -69,6 +78,10 @@ class OpenRound(Struct, kw_only=True):
     briefing: str
     feedback: tuple[str, ...]
     ants: dict[str, Ant]
+    helpers: dict[str, WorkOrdered] = {}
+    """The scorers and mappers that work beside the ants, and have yet to answer."""
+    n_helpers: dict[str, int] = {}
+    """How many of each role there have been."""
     rejections: list[Rejection] = []
     scores_version: str | None = None
     tainted_scores: str | None = None
@@ -80,11 +93,27 @@ class ClosedRound(Record, frozen=True, kw_only=True):
     opened_seq: int
     closed_seq: int
     n_ants: int
+    n_rounds: int
+    """Against `max_iterations`. One that was kept open for more ants counts for as many as those fill."""
+    is_exhausted: bool
+
+
+class ScoredRound(Record, frozen=True, kw_only=True):
+    iteration: int
+    closed_seq: int
     aco: Aco
     trails: tuple[Trail, ...]
     best: Trail
     mean_score: float
     stats: Stats
+
+
+class Pass(Struct, kw_only=True):
+    """What one pass of an audit has used, over all its resumptions."""
+
+    n_ants: int = 0
+    first_bill: int = 0
+    """Its workers follow this many others in `State.bills`."""
 
 
 class Best(Record, frozen=True, kw_only=True):
@@ -160,12 +189,16 @@ class State(Struct, kw_only=True, dict=True):
     was_given_a_scorer: bool = False
     stop: StopChecked | None = None
     requested: dict[str, datetime] = {}
-    """When a scorer or an analyst was asked for, since the last iteration opened."""
+    """By worker, when a coordinator was asked to start it, since the last iteration opened."""
     report_seq: int = 0
     feedback: tuple[str, ...] = ()
 
     round: OpenRound | None = None
     closed: list[ClosedRound] = []
+    scored: list[ScoredRound] = []
+    """The first of those, or all: the ones whose ants got scores, and laid pheromone."""
+    audit_pass: Pass | None = None
+    """While there is one, it says how many ants may run, and the config does not."""
     best: Best | None = None
     pheromone: Pheromone = Pheromone(default=1.0)
     workers: dict[str, Worker] = {}
@@ -191,16 +224,14 @@ class State(Struct, kw_only=True, dict=True):
         return self.settings.config
 
     @property
-    def seeks_findings(self) -> bool:
-        return self.config.swarm.goal == "findings"
+    def objective(self) -> str:
+        """Empty if none was given. Each goal then has its own."""
+        return "\n".join(dict.fromkeys(filter(None, [self.config.ant_prompt.objective, self.task])))
 
     @property
-    def objective(self) -> str:
-        given = dict.fromkeys(filter(None, [self.config.ant_prompt.objective, self.task]))
-        default = (
-            "Find the defects." if self.seeks_findings else "Find the most valuable path through the nodes."
-        )
-        return "\n".join(given) or default
+    def aim(self) -> str:
+        """All that says what is looked for."""
+        return "\n".join(dict.fromkeys(filter(None, [self.objective, *self.feedback])))
 
     @property
     def nodes_are_files(self) -> bool:
@@ -225,6 +256,10 @@ class State(Struct, kw_only=True, dict=True):
         """The ants of the closed iterations."""
         return sum(closed.n_ants for closed in self.closed)
 
+    @property
+    def n_rounds_used(self) -> int:
+        return sum(closed.n_rounds for closed in self.closed)
+
     def opened_seq(self, iteration: int) -> int:
         """The event that opened one of the iterations so far."""
         if self.round and iteration == self.round.iteration:
@@ -235,6 +270,11 @@ class State(Struct, kw_only=True, dict=True):
     def ants(self) -> dict[str, Ant]:
         """Those of the open iteration."""
         return self.round.ants if self.round else {}
+
+    @property
+    def helpers(self) -> dict[str, WorkOrdered]:
+        """Those of the open iteration."""
+        return self.round.helpers if self.round else {}
 
     @property
     def results(self) -> dict[str, Result]:
@@ -260,6 +300,11 @@ class State(Struct, kw_only=True, dict=True):
         """Work that is still out has a cost too, which is not known yet."""
         out = (Bill() for name, ant in self.ants.items() if ant.lease and not self.bills.get(name))
         return total(chain(out, *self.bills.values()))
+
+    @property
+    def budgeted_bills(self) -> dict[str, list[Bill]]:
+        """Those of the audit's pass, or else all."""
+        return dict(islice(self.bills.items(), self.audit_pass.first_bill if self.audit_pass else 0, None))
 
     @property
     def tokens(self) -> int:

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from swarm_es.domain.events import IterationClosed
+from swarm_es.domain.events import IterationClosed, IterationEnded
 from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.views import fallen_summaries
 from swarm_es.domain.prompts.ant import ant_prompt
@@ -14,7 +14,7 @@ from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
 
 
-def assignment(state: State, orders: Orders, briefing: str, output_path: str) -> Assignment:
+def assignment(state: State, orders: Orders, briefing: str, text: str, output_path: str) -> Assignment:
     ant = state.ants.get(orders.ant_id)
     was_handed_back = ant and ant.lease and ant.lease.unclaimed  # By `resume`, to a coordinator.
     return Assignment(
@@ -27,7 +27,7 @@ def assignment(state: State, orders: Orders, briefing: str, output_path: str) ->
         edge_preferences=dict(orders.edge_preferences),
         output_path=output_path,
         prompt=ant_prompt(
-            orders, briefing, output_path, printed=state.driven_by_runner and not was_handed_back
+            orders, briefing, text, output_path, printed=state.driven_by_runner and not was_handed_back
         ),
         reading=orders.reading,
     )
@@ -60,7 +60,15 @@ def best_ant(state: State) -> BestAnt | None:
     )
 
 
-def update(state: State, closed: IterationClosed) -> Update:
+def update(state: State, closed: IterationClosed | IterationEnded) -> Update:
+    if isinstance(closed, IterationEnded):
+        return Update(
+            iteration=closed.iteration,
+            n_ants_processed=state.closed[closed.iteration - 1].n_ants - len(closed.missing),
+            rejected=closed.rejected,
+            missing=closed.missing,
+            warnings=budget.warnings(state),
+        )
     return Update(
         iteration=closed.iteration,
         n_ants_processed=len(closed.trails),
@@ -86,7 +94,7 @@ def curve(state: State) -> tuple[CurvePoint, ...]:
             best_score=closed.best.score,
             mean_score=closed.mean_score,
         )
-        for closed in state.closed
+        for closed in state.scored
     )
 
 
@@ -103,8 +111,11 @@ def ant_counts(state: State) -> AntCounts:
     )
 
 
-def pheromone_stats(state: State) -> Stats:
-    return state.closed[-1].stats if state.closed else untouched_stats(state.space.n_edges, state.config.aco)
+def pheromone_stats(state: State) -> Stats | None:
+    """None under the goal `findings`, whose ants get no scores and lay no pheromone."""
+    if state.config.swarm.goal == "findings":
+        return None
+    return state.scored[-1].stats if state.scored else untouched_stats(state.space.n_edges, state.config.aco)
 
 
 def stop_checks(state: State) -> tuple[RuleCheck, ...]:

@@ -1,6 +1,7 @@
 """The record of the runner's attempts at ants, scorers and analysts."""
 
 import os
+import shutil
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,23 +10,24 @@ from swarm_es.disk import attempt_files, files
 from swarm_es.disk.layout import ANALYSIS, Layout
 from swarm_es.domain import documents
 from swarm_es.domain.events import AttemptEnded, AttemptStarted
-from swarm_es.domain.records import AttemptKind, iteration_of, result_file_name
+from swarm_es.domain.records import AttemptKind, Role, result_file_name
+from swarm_es.domain.secrets import mask
 from swarm_es.domain.work import attempts
 from swarm_es.domain.work.outcome import Outcome
 from swarm_es.domain.work.results import Submission, claimed_tokens, is_awaited
 from swarm_es.domain.work.submissions import answer_as_submission, signed
-from swarm_es.domain.work.workers import is_alive, role_of, scorer_name
+from swarm_es.domain.work.workers import is_alive, role_of
 from swarm_es.engine import results
 from swarm_es.engine.batch import Batch
+from swarm_es.engine.goal import goal_of
 from swarm_es.engine.reporting import report_files
-from swarm_es.engine.scoring import scores
 from swarm_es.observe import result_files
 from swarm_es.observe.attempt_output import read_attempt
 
 
 def output_path(layout: Layout, worker: str) -> str:
-    if role_of(worker) == "scorer":
-        return layout.scores_file(iteration_of(worker))
+    if role_of(worker) in ("scorer", "mapper"):
+        return layout.answer_file(worker)
     return layout.output(result_file_name(worker) if role_of(worker) == "ant" else ANALYSIS)
 
 
@@ -46,8 +48,6 @@ def _set_aside(layout: Layout, worker: str, number: int) -> None:
     if role_of(worker) == "analyst":
         report_files.keep_what_is_not_ours(layout, ANALYSIS)
     if os.path.lexists(path):
-        import shutil  # It loads three compression libraries.
-
         kept_at = layout.attempt_stem(worker, number) + ".output"
         files.make_folder(os.path.dirname(kept_at))
         shutil.move(path, kept_at)
@@ -56,11 +56,11 @@ def _set_aside(layout: Layout, worker: str, number: int) -> None:
 def take_in_answers(tx: Batch) -> dict[str, Submission]:
     """Everything on disk: result files, and what dead attempts printed. Returns the half-written files."""
     # An analyst's answer goes to the outputs, which most commands must not touch.
-    end_dead(tx, "ant", "scorer")
+    end_dead(tx, "ant", "scorer", "mapper")
     return results.collect_files(tx)
 
 
-def end_dead(tx: Batch, *roles: str) -> None:
+def end_dead(tx: Batch, *roles: Role) -> None:
     seen = tx.liveness()
     for attempt in tx.state.running_attempts():
         if (
@@ -75,13 +75,19 @@ def end_dead(tx: Batch, *roles: str) -> None:
 def end(tx: Batch, attempt: AttemptStarted, outcome: Outcome) -> AttemptEnded:
     """A usable answer counts however the process ended: it is paid for."""
     role = role_of(attempt.worker)
-    if role == "scorer" and outcome.tokens is None:
+    if role in ("scorer", "mapper") and outcome.tokens is None:
         written, _ = result_files.read_submission(output_path(tx.layout, attempt.worker))
         outcome = replace(outcome, tokens=claimed_tokens(written.document) or None)
     if role == "analyst":
         problem = _deliver_analysis(tx, attempt, outcome)
+    elif role == "ant":
+        problem = deliver_result(tx, attempt.worker, outcome.answer)
     else:
-        problem = (deliver_result if role == "ant" else _deliver_scores)(tx, attempt.worker, outcome.answer)
+        goal = goal_of(tx.journal, tx.state)
+        if (problem := goal.take_answer(tx, attempt.worker, outcome.answer)) or goal.take_files(
+            tx, tx.layout
+        ):
+            _set_aside(tx.layout, attempt.worker, attempt.number)
     if problem and (
         kept := attempt_files.kept_output(tx.layout.attempt_stem(attempt.worker, attempt.number))
     ):
@@ -117,15 +123,6 @@ def _offers(ant_id: str, path: str, answer: Any) -> list[tuple[Submission, str |
     return offers
 
 
-def _deliver_scores(tx: Batch, worker: str, answer: Any) -> str | None:
-    state = tx.state
-    if state.round is None or worker != scorer_name(state.iteration):
-        return None
-    if problem := scores.record_file(tx):
-        _set_aside(tx.layout, worker, state.workers[worker].attempts)
-    return scores.take_answer(tx, worker, answer, problem)
-
-
 def _deliver_analysis(tx: Batch, attempt: AttemptStarted, outcome: Outcome) -> str | None:
     """Any text passes for a report, so from an analyst that failed, none is trusted: it may be half, or an error."""
     if outcome.error:
@@ -134,5 +131,5 @@ def _deliver_analysis(tx: Batch, attempt: AttemptStarted, outcome: Outcome) -> s
     if report_files.analysts_text(tx.layout, tx.state, tx.journal.history()) is None:
         if not (isinstance(outcome.answer, str) and outcome.answer.strip()):
             return "it wrote and printed no report"
-        report_files.write(tx.layout, ANALYSIS, documents.text(outcome.answer).encode())
+        report_files.write(tx.layout, ANALYSIS, mask(documents.text(outcome.answer)).encode())
     return None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.work.results import Submission
 from swarm_es.engine import attempts, config_edits, lifecycle
-from swarm_es.engine.scoring import scores
+from swarm_es.engine.goal import goal_of
 from swarm_es.engine.transaction import Transaction
 
 
@@ -30,4 +30,6 @@ def catch_up(tx: Transaction) -> Leftovers:
     half_written = attempts.take_in_answers(tx)
     lifecycle.revive(tx)
     config_error = config_edits.take_in(tx)
-    return Leftovers(tuple(half_written.values()), scores.record_file(tx), config_error)
+    return Leftovers(
+        tuple(half_written.values()), goal_of(tx.journal, tx.state).take_files(tx, tx.layout), config_error
+    )

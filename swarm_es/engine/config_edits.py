@@ -1,5 +1,7 @@
 """Taking in a change to swarm-config.json."""
 
+from collections.abc import Mapping
+
 from swarm_es.disk import files
 from swarm_es.disk.layout import CONFIG, Layout
 from swarm_es.domain import documents
@@ -54,7 +56,7 @@ def _apply(tx: Batch, change: ConfigChanged) -> None:
     tx.emit_any(note_stop(state))
 
 
-def set_keys(tx: Batch, **sections: dict[str, float]) -> None:
+def set_keys(tx: Batch, **sections: Mapping[str, object]) -> None:
     """As an edit of the session's own config, so that the file and the log go on agreeing."""
     if error := take_in(tx):
         raise error
@@ -63,7 +65,11 @@ def set_keys(tx: Batch, **sections: dict[str, float]) -> None:
     old = (
         documents.parse_object(data, documents.MAX_CONFIG_BYTES) if data else to_document(tx.state.config, {})
     )
-    new = old | {name: (old.get(name) or {}) | keys for name, keys in sections.items()}
-    if new != old:
+    new = old | {name: {**(old.get(name) or {}), **keys} for name, keys in sections.items()}
+    if any(
+        (old.get(name) or {}).get(key) != value
+        for name, keys in sections.items()
+        for key, value in keys.items()
+    ):
         files.replace(path, [as_json(new)], durable=True)
         take_in(tx)

@@ -1,7 +1,7 @@
 """One process's view of a session: its log, its projections, and whoever else takes an interest."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
@@ -56,6 +56,7 @@ class Journal:
         clock: Clock | None,
         broker: Broker | None,
         plugin_types: Sequence[Callable[[Layout], Plugin]],
+        goal_types: Mapping[str, Callable[[], Any]],
         ask_guards: "Callable[[Journal, Case], Case]",
     ) -> None:
         self.layout, self.run_id, self.broker = layout, run_id, broker
@@ -64,12 +65,19 @@ class Journal:
         self.patience: Patience = "usual"
         self.log = Log(layout)
         self.plugins = [make(layout) for make in plugin_types]
-        self._plugin_types, self._ask_guards = plugin_types, ask_guards
+        self.goals = {name: make() for name, make in goal_types.items()}
+        self._plugin_types, self._goal_types, self._ask_guards = plugin_types, goal_types, ask_guards
         self._forget_files()
 
     def twin(self) -> "Journal":
         return Journal(
-            self.layout, self.run_id, self.clock, self.broker, self._plugin_types, self._ask_guards
+            self.layout,
+            self.run_id,
+            self.clock,
+            self.broker,
+            self._plugin_types,
+            self._goal_types,
+            self._ask_guards,
         )
 
     @property

@@ -6,8 +6,9 @@ from swarm_es.disk import files
 from swarm_es.domain.events import ResultAccepted, ResultRejected
 from swarm_es.domain.records import iteration_of
 from swarm_es.domain.work.results import Judgement, Submission, is_awaited, judge, owner
-from swarm_es.engine import findings
 from swarm_es.engine.batch import Batch
+from swarm_es.engine.goal import goal_of
+from swarm_es.engine.source import Source
 from swarm_es.observe import result_files
 
 _COPY_SLACK_SECONDS = 2.0  # Copying a folder shuffles the times of its files a little.
@@ -17,7 +18,7 @@ def take_result(
     tx: Batch, submission: Submission, path: str | None = None, *, paid_again: bool = False
 ) -> Judgement | None:
     """Records the judgement, except a rejection that is on record and has cost nothing new."""
-    read = findings.files_of(tx.layout, tx.state)
+    read = Source(tx.layout, tx.state).read
     event = judge(
         tx.state, submission, lambda name: tx.state.nodes_are_files and not isinstance(read(name), str)
     )
@@ -25,7 +26,7 @@ def take_result(
         event = replace(event, voided_scores=_scores_that_predate(tx, event.ant_id, path))
     repeated = isinstance(event, ResultRejected) and event.digest in tx.state.rejected_digests
     if event and (paid_again or not repeated):
-        findings.record_result(tx, event, read)
+        goal_of(tx.journal, tx.state).take_result(tx, event)
     return event
 
 

@@ -1,35 +1,34 @@
-"""Opening and closing iterations, and handing out their assignments."""
+"""What opening and closing an iteration take under any goal, and its assignments."""
 
 from collections.abc import Iterable
 
 from swarm_es.disk.layout import Layout
 from swarm_es.domain import views
 from swarm_es.domain.errors import RuntimeFailure
-from swarm_es.domain.events import IterationOpened
+from swarm_es.domain.events import IterationOpened, OrdersAdded, ReportWritten
 from swarm_es.domain.lifecycle import refusals
+from swarm_es.domain.prompts.parts import text_to_read
 from swarm_es.domain.records import Orders, result_file_name
-from swarm_es.domain.replies import Assignment, Update
-from swarm_es.domain.search import rounds, scoring
-from swarm_es.domain.search.convergence import note_stop
+from swarm_es.domain.replies import Assignment
+from swarm_es.domain.search.rounds import no_results
 from swarm_es.domain.state import State
-from swarm_es.engine import findings, lifecycle, results
-from swarm_es.engine.aim import aim
+from swarm_es.domain.work.results import Submission
+from swarm_es.engine import lifecycle, results
 from swarm_es.engine.batch import Batch
 from swarm_es.engine.reporting import report_files
+from swarm_es.engine.source import Source
+from swarm_es.log.history import History
+
+CHANGED = "Some of this part has changed since it was dealt out, and is not shown."
 
 
-def open_iteration(tx: Batch) -> None:
+def pass_the_guards(tx: Batch) -> None:
+    """Of opening the next iteration."""
     state = tx.state
     tx.require(refusals.unless_within_budget("select", state) or refusals.unless_an_iteration_is_left(state))
     lifecycle.attempt(tx, "dispatch", reason=f"iteration {state.iteration + 1}")
     if text := report_files.analysts_text(tx.layout, state, tx.journal.history()):
-        tx.emit(rounds.reporting(text))  # Once it is on the log, this iteration is known to outdate it.
-    findings.record_source(tx)
-    tx.emit(opening_event(tx.layout, state))
-
-
-def opening_event(layout: Layout, state: State) -> IterationOpened:
-    return rounds.opening(state, aim(layout, state, rounds.ants_due(state)))
+        tx.emit(ReportWritten(analysis=text))  # Once it is on the log, this iteration is known to outdate it.
 
 
 def require_sound_scores(state: State, problem: str | None) -> None:
@@ -38,24 +37,22 @@ def require_sound_scores(state: State, problem: str | None) -> None:
         raise RuntimeFailure("invalid_scores", message, ("update", "--iter", str(state.iteration)))
 
 
-def close_iteration(tx: Batch, allow_unverified: bool) -> Update:
-    """With what is there. A file that is still half written has missed its chance, and is listed as rejected."""
-    from swarm_es.colony import pheromone
-
+def last_call(tx: Batch) -> Iterable[Submission]:
+    """Takes in the result files before a close. Returns those that are half written, and have missed their chance."""
     state, unfinished = tx.state, results.collect_files(tx).values()
-    if not state.results:
-        raise rounds.no_results(state, [f"{found.file} {found.problem}" for found in unfinished])
-    if (
-        (unverified := scoring.awaiting_scorer(state))
-        and state.config.scoring.verifies
-        and not allow_unverified
-    ):
-        raise rounds.unverified_error(state, unverified)
-    for submission in unfinished:
-        results.take_result(tx, submission)
-    closed = tx.emit(rounds.closing(state, scoring.trails(state), pheromone))
-    tx.emit_any(note_stop(state))
-    return views.update(state, closed)
+    if not state.results and not all(ant.is_withdrawn for ant in state.ants.values()):
+        raise no_results(state, [f"{found.file} {found.problem}" for found in unfinished])
+    return unfinished
+
+
+def recorded_orders(state: State, history: History, iteration: int) -> tuple[str, list[Orders]]:
+    """The briefing of one of the iterations so far, and all its ants' orders."""
+    if state.round and iteration == state.iteration:
+        return state.round.briefing, [ant.orders for ant in state.ants.values()]
+    closed = state.closed[iteration - 1]
+    opened = history.event(IterationOpened, closed.opened_seq)
+    added = history.of_type(OrdersAdded, first=closed.opened_seq, last=closed.closed_seq)
+    return opened.briefing, [*opened.orders, *(event.orders for event in added)]
 
 
 def assignments(layout: Layout, state: State, ants: Iterable[str]) -> tuple[Assignment, ...]:
@@ -64,5 +61,11 @@ def assignments(layout: Layout, state: State, ants: Iterable[str]) -> tuple[Assi
 
 
 def to_assignment(layout: Layout, state: State, orders: Orders, briefing: str) -> Assignment:
-    """The output path is of the session where it now lies, so a fork or a copy never writes to its origin."""
-    return views.assignment(state, orders, briefing, layout.output(result_file_name(orders.ant_id)))
+    """The output path is of the session where it now lies, so a fork or a copy never writes to its origin.
+
+    The log has only the digests of the text, so a part that has changed since is left out.
+    """
+    source = Source(layout, state)
+    parts = source.intact(orders)
+    text = text_to_read([*source.shown(parts), *[CHANGED] * (len(parts) < len(orders.reading))])
+    return views.assignment(state, orders, briefing, text, layout.output(result_file_name(orders.ant_id)))

@@ -18,7 +18,7 @@ from swarm_es.domain.search.rounds import closing
 from swarm_es.domain.search.scoring import to_trail
 from swarm_es.domain.session import imports
 from swarm_es.domain.work.results import Submission, number_of, owner
-from swarm_es.engine import results, rounds
+from swarm_es.engine import best, results
 from swarm_es.engine.draft import Draft
 from swarm_es.engine.scoring import scores
 from swarm_es.maestro import old_session
@@ -160,7 +160,7 @@ class HistoryImport:
     def _open_iteration(self) -> None:
         """Its other ants may be slow or dead. They come in overdue, so that an operator decides."""
         tx = self._tx
-        opened = tx.emit(rounds.opening_event(tx.layout, tx.state))
+        opened = tx.emit(best.opening(tx.layout, tx.state))
         tx.emit(imports.overdue(tx.state, tx.now))
         for submission in self._files.pop(opened.iteration):
             self._take(submission, f"waits for iteration {opened.iteration} to close")

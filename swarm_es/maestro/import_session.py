@@ -9,12 +9,11 @@ from swarm_es.domain import documents
 from swarm_es.domain.config import MAX_ITERATIONS, MAX_NODES
 from swarm_es.domain.debug_replies import Imported
 from swarm_es.domain.errors import InvalidInput, Refused
-from swarm_es.domain.events import SessionStarted
+from swarm_es.domain.events import ReportWritten, SessionStarted
 from swarm_es.domain.lifecycle import advice
 from swarm_es.domain.lifecycle.health import SESSION_STATUSES
 from swarm_es.domain.records import SKILL, Phase
 from swarm_es.domain.search.convergence import note_stop
-from swarm_es.domain.search.rounds import reporting
 from swarm_es.domain.session import imports, origins
 from swarm_es.engine import lifecycle
 from swarm_es.engine.draft import Draft
@@ -144,7 +143,7 @@ def _conclude(tx: Draft, source: Layout, described: dict[str, Any], notes: list[
     tx.emit_any(note_stop(state))
     data = files.read(source.output(ANALYSIS)) or files.read(source.path(f"artifacts/{ANALYSIS}")) or b""
     if (analysis := documents.decode(data)).strip() and not markdown_report.is_untouched(analysis):
-        tx.emit(reporting(analysis))
+        tx.emit(ReportWritten(analysis=analysis))
     lifecycle.record_health(tx)
 
 

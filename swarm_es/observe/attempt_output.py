@@ -2,16 +2,13 @@
 
 import errno
 import os
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from swarm_es.agents import Adapter, read_output
 from swarm_es.disk import attempt_files, files
 from swarm_es.domain.work.agent_output import MAX_OUTPUT_BYTES
 from swarm_es.domain.work.outcome import Outcome
-
-if TYPE_CHECKING:
-    from swarm_es.agents import Adapter
 
 TAIL_BYTES = 1 << 16
 STOPPED = Outcome(error="it was stopped", trouble="lost")
@@ -44,8 +41,6 @@ def read_attempt(stem: str, adapter: "Adapter | None" = None, *, watched: bool =
 
 
 def read_printed(stem: str, adapter: "Adapter | None", exit_code: int | None) -> Outcome:
-    from swarm_es.agents import read_output
-
     stdout = files.read(f"{stem}.stdout", MAX_OUTPUT_BYTES) or b""
     stderr = attempt_files.tail(f"{stem}.stderr", TAIL_BYTES)
     return (adapter.read if adapter else read_output)(stdout, stderr, exit_code)

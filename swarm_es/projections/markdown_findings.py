@@ -44,6 +44,20 @@ def open_findings(entries: Sequence[Entry], loaded: Sequence[Finding], room: int
     return "\n\n".join([*full, f"### {counted(len(rest), 'more finding')}", lines])
 
 
+def table(entries: Sequence[Entry], room: int) -> str:
+    """A row for each, as far as there is room."""
+    if not entries:
+        return ""
+    places = (code_span(entry.place).replace("|", "\\|") if entry.place else "" for entry in entries)
+    rows = (
+        f"| {entry.severity} | {markdown(entry.title)} | {place} | {entry.id} |"
+        for entry, place in zip(entries, places, strict=True)
+    )
+    kept = fit(rows, room - 200)
+    rest = f"\n\n… and {len(entries) - len(kept):,} more: `swarm-es findings`" * (len(kept) < len(entries))
+    return "\n".join(["| Severity | Finding | Place | Id |", "|---|---|---|---|", *kept]) + rest
+
+
 def _in_full(number: int, finding: Finding) -> str:
     facts = [f"**{finding.severity}**", finding.place and code_span(finding.place)]
     facts += [*map(markdown, finding.standing), finding.id]
@@ -90,10 +104,11 @@ def _closed_line(entry: Entry) -> str:
     if entry.state == "unsupported":
         return f"- Unsupported{_where(entry)}: {prose(entry.reason)}."
     verdict = (
-        f"Dismissed by {markdown(entry.dismissed_by)}" if entry.dismissed_by else entry.state.capitalize()
+        f"Dismissed by {markdown(entry.dismissed_by)}"
+        if entry.state == "dismissed"
+        else entry.state.capitalize()
     )
-    reason = "" if entry.state == "gone" else f" {prose(entry.reason)}"
-    return f"- {verdict}{_where(entry)}: “{prose(entry.title)}”{reason}".rstrip()
+    return f"- {verdict}{_where(entry)}: “{prose(entry.title)}” {prose(entry.reason)}".rstrip()
 
 
 def not_read(coverage: Coverage, room: int) -> str:

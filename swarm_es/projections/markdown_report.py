@@ -1,69 +1,56 @@
 """The report for people. It opens with the answer, is at most 200 KB, and says where the rest is."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from swarm_es.domain.documents import counted, digest, listing, shorten
-from swarm_es.domain.events import ResultLate, ResultReceived
-from swarm_es.domain.findings import claims
-from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.ledger import Entry, Ledger
-from swarm_es.domain.findings.outline import as_text, flatten
-from swarm_es.domain.findings.views import fallen_summaries, tally
-from swarm_es.domain.records import Trail, ant_order
+from swarm_es.domain.findings.replies import CONFIRMED
 from swarm_es.domain.replies import Report
-from swarm_es.domain.search.scoring import all_trails
-from swarm_es.domain.search.space import Walked
 from swarm_es.domain.state import State
 from swarm_es.domain.views import stop_causes
 from swarm_es.projections import markdown_findings as parts
-from swarm_es.projections.escaping import markdown, markdown_block, prose
+from swarm_es.projections.escaping import markdown, prose
 
 MAX_BYTES = 200_000
-_SMALL, _LARGE = 8000, 24_000
+SMALL = 8000
 """The bytes that a section may take. The findings get all that is left."""
-_SOURCES = {
-    "verified_llm": "verified by a scorer",
-    "verified_script": "verified by the script",
-    "fallback_self": "self-scored, unverified",
-    "findings": "for its new findings",
-}
 _MARK = "<!-- written by swarm-es, "
 
 
-class _Walk(NamedTuple):
-    """All that is kept of a result."""
-
-    path: Walked
-    mark: str
-    summary: str
-
-
-def render(
-    state: State, ledger: Ledger, report: Report, results: Iterable[ResultReceived], listed: Sequence[Entry]
+def compose(
+    state: State,
+    ledger: Ledger,
+    report: Report,
+    listed: Sequence[Entry],
+    *,
+    title: str,
+    before: Mapping[str, str],
+    after: Mapping[str, str],
+    caveats: Iterable[str] = (),
+    last: Mapping[str, str] = {},
+    most_bytes: int = MAX_BYTES,
 ) -> str:
-    """`listed` are the worst of the open findings."""
-    trails = {trail.ant_id: trail for trail in all_trails(state)}
-    walks = _walks(ledger, trails, results)
-    on_paths = not state.seeks_findings
+    """`listed` are the open findings to show. A goal's own sections come `before` and `after` them, and `last`."""
+    small = SMALL * most_bytes // MAX_BYTES
     sections = {
-        "Best answer": _best(ledger, report, walks) if on_paths else "",
+        **before,
         "Findings": "",
-        "Runners-up": _runners_up(report, walks) if on_paths else "",
-        "Not read": parts.not_read(report.coverage, _SMALL) if report.coverage else "",
-        "Refuted": parts.closed(ledger, "refuted", 2 * _SMALL),
-        "Unsupported": parts.closed(ledger, "unsupported", _SMALL // 2),
-        "Dismissed": parts.closed(ledger, "dismissed", _SMALL),
-        "Gone since the baseline": parts.closed(ledger, "gone", _SMALL),
+        **after,
+        "Refuted": parts.closed(ledger, "refuted", 2 * small),
+        "Unsupported": parts.closed(ledger, "unsupported", small // 2),
+        "Dismissed": parts.closed(ledger, "dismissed", small),
+        "Gone": parts.closed(ledger, "gone", small),
         "Cost": _cost(report),
         "Why it stopped": _stop(state, report),
-        "Caveats": "\n".join(parts.fit(_caveats(state, ledger, report, trails), _SMALL)),
-        "Ants by node": _by_node(state, report, walks),
+        "Caveats": "\n".join(parts.fit([*_caveats(state, ledger, report), *caveats], SMALL)),
+        **last,
     }
-    opening = _opening(state, ledger, report)
-    room = MAX_BYTES - 1000 - sum(map(parts.size, [opening, *sections.values()]))
-    sections["Findings"] = parts.open_findings(listed, report.findings[: len(listed)], room)
+    opening = _opening(title, state, ledger, report)
+    room = most_bytes - 1000 - sum(map(parts.size, [opening, *sections.values()]))
+    loaded = {finding.id: finding for finding in report.findings}
+    in_full = [loaded[entry.id] for entry in takewhile(lambda entry: entry.id in loaded, listed)]
+    sections["Findings"] = parts.open_findings(listed, in_full, room)
     text = opening + "".join(f"## {title}\n\n{body}\n\n" for title, body in sections.items() if body)
     return f"{text}{_MARK}{digest(text.encode())} -->\n"
 
@@ -74,72 +61,30 @@ def is_untouched(text: str) -> bool:
     return mark.strip() == f"{digest(body.encode())} -->"
 
 
-def _opening(state: State, ledger: Ledger, report: Report) -> str:
-    figures = tally(ledger)
+def _opening(title: str, state: State, ledger: Ledger, report: Report) -> str:
+    figures = report.tally
     sentences = [
-        (figures.by_state or state.seeks_findings) and f"**{figures.headline}.**",
+        (figures.by_state or report.owed) and f"**{figures.headline}.**",
         figures.states and f"In all: {figures.states}.",
         report.coverage and f"Read: {report.coverage}.",
+        report.owed
+        and report.owed.never_read
+        and f"**Never read: {counted(report.owed.never_read, 'line')}.**",
+        report.owed and not report.owed.is_complete and f"**Incomplete:** {markdown(str(report.owed))}.",
         report.stop_reason == "in_progress" and "This is a partial result.",
     ]
     origin = [
         f"Run {markdown(shorten(state.run_id, 200))}",
         ledger.commit and f"commit {ledger.commit:.12}",
+        ledger.base and f"the change since {ledger.base:.12}",
         ledger.baseline and f"baseline {markdown(shorten(ledger.baseline.run_id, 200))}",
     ]
     blocks = [
-        f"# {prose(shorten(state.objective, 300))}",
+        f"# {prose(shorten(title, 300))}",
         " ".join(str(part) for part in sentences if part),
         ", ".join(str(part) for part in origin if part) + ".",
     ]
     return "".join(f"{block}\n\n" for block in blocks if block)
-
-
-def _walks(ledger: Ledger, trails: dict[str, Trail], results: Iterable[ResultReceived]) -> dict[str, _Walk]:
-    """By ant, in order. A summary that has fallen is never given as a finding."""
-    walks, fallen = {}, fallen_summaries(ledger)
-    for received in results:
-        ant_id, body, trail = received.ant_id, received.result.body, trails.get(received.ant_id)
-        summary = claims.summary_of(body.get("candidate_solution") or body.get("notes"))
-        summary = prose(flatten(summary, claims.MAX_TITLE)) or "(no summary)"
-        if standing := fallen.get(ant_id):
-            summary = f"unsupported: {summary}" if standing == "unsupported" else f"its claim was {standing}"
-        mark = "late" if isinstance(received, ResultLate) else f"{trail.score:.4f}" if trail else "not scored"
-        walks[ant_id] = _Walk(received.result.path, mark, summary)
-    return {ant_id: walks[ant_id] for ant_id in sorted(walks, key=ant_order)}
-
-
-def _path(names: Iterable[str]) -> str:
-    return shorten(" → ".join(map(markdown, names)), 1000)
-
-
-def _best(ledger: Ledger, report: Report, walks: dict[str, _Walk]) -> str:
-    if not (best := report.best):
-        return "No iteration has closed yet."
-    blocks = [f"**{_path(best.path)}**", f"{best.ant_id} scored {best.score:.4f} ({_SOURCES[best.source]})."]
-    blocks += [walks[best.ant_id].summary] if best.ant_id in walks else []
-    standing = best.standing
-    if isinstance(solution := best.candidate_solution, dict) and solution.get("summary") and not standing:
-        content = as_text(solution.get("content"), claims.MAX_DETAIL)
-        blocks += [markdown_block(content), parts.rest_of(best.ant_id) * content.endswith("…")]
-    if best.evidence and standing in (None, "unsupported"):
-        texts = list(dict.fromkeys(flatten(item, 300) for item in best.evidence))
-        lines = (f"- {prose(text)}" for text in flagged(texts, ledger.not_found.get(best.ant_id, ())))
-        blocks += [
-            "**Evidence:**",
-            parts.short_list(lines, len(texts), _SMALL, f"swarm-es why ant {best.ant_id}"),
-        ]
-    return "\n\n".join(parts.fit(filter(None, blocks), _LARGE))
-
-
-def _runners_up(report: Report, walks: dict[str, _Walk]) -> str:
-    rows = [
-        f"| {_path(top.path)} | {top.mean_score:.4f} | {top.walks} | {walks[top.ant_id].summary} |"
-        for top in report.top_k
-        if report.best and top.path != report.best.path and top.ant_id in walks
-    ]
-    head = ["| Path | Mean score | Walks | Its ant's summary |", "|---|---|---|---|"]
-    return "\n".join(parts.fit(head + rows, _SMALL)) if rows else ""
 
 
 def _stop(state: State, report: Report) -> str:
@@ -155,45 +100,16 @@ def _cost(report: Report) -> str:
     return f"{work}. Cost: {markdown(str(report.cost))}."
 
 
-def _caveats(state: State, ledger: Ledger, report: Report, trails: dict[str, Trail]) -> Iterator[str]:
+def _caveats(state: State, ledger: Ledger, report: Report) -> Iterator[str]:
     groups = {
-        "Unverified scores, the ants' own": [n for n, t in trails.items() if t.source == "fallback_self"],
-        "Self score far from the verified one": [name for name, trail in trails.items() if trail.flagged],
         "Cited a file or a line that does not exist": list(ledger.not_found),
         "Missing, with no valid result": [name for name, came in state.missing.items() if not came],
         "Late, so not scored": [name for name, came in state.missing.items() if came],
     }
-    if unchecked := tally(ledger).by_state.get("unchecked"):
+    if unchecked := report.tally.by_state.get("unchecked"):
         yield f"- Unchecked, as no scorer has judged them: {counted(unchecked, 'finding')}."
+    if report.tally.by_state.get("confirmed"):
+        yield f"- {CONFIRMED}"
     yield from (f"- {caveat}: {listing(names)}." for caveat, names in groups.items() if names)
     if report.ants.rejected:
         yield f"- Results rejected: {report.ants.rejected}. `log --type result.rejected` has them."
-    if state.round:
-        yield f"- Iteration {state.iteration} is not closed, so its results are not ranked."
-    if report.coverage:
-        return
-    if report.best and report.top_k and report.top_k[0].path != report.best.path and not state.seeks_findings:
-        yield f"- Over all its walks the best ant's path does worse than {_path(report.top_k[0].path)}."
-    if report.n_never_visited:
-        some = listing(map(markdown, report.never_visited[:20]), 20)
-        more = ", …" if report.n_never_visited > 20 else "."
-        yield f"- Never visited, {report.n_never_visited} of {len(state.space.nodes)} nodes: {some}{more}"
-
-
-def _by_node(state: State, report: Report, walks: dict[str, _Walk]) -> str:
-    visits = defaultdict(list)
-    for ant_id, walk in walks.items():
-        for node in state.space.names(walk.path):
-            visits[node].append(f"- {ant_id} ({walk.mark}): {walk.summary}")
-    values = {
-        one.node: f"Estimated value {one.value:+.3f} ± {one.uncertainty:.3f}.\n\n" for one in report.nodes
-    }
-    blocks = (
-        f"### {markdown(node)}\n\n{values.get(node, '')}"
-        + parts.short_list(visits[node], len(visits[node]), _SMALL // 2, "swarm-es log --type result")
-        for node in dict.fromkeys([*values, *visits])
-        if node in visits
-    )
-    kept = parts.fit(blocks, _LARGE)
-    rest = f"… and {counted(len(visits) - len(kept), 'more node')}: `swarm-es why node NAME`"
-    return "\n\n".join(kept + [rest] * (len(kept) < len(visits)))

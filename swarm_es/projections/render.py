@@ -10,7 +10,7 @@ from swarm_es.domain import documents, views
 from swarm_es.domain.config import Aco
 from swarm_es.domain.replies import Head
 from swarm_es.domain.search.pheromone import Pheromone, Stats, edge_ends, pair_name, untouched_stats
-from swarm_es.domain.state import ClosedRound, State
+from swarm_es.domain.state import ScoredRound, State
 from swarm_es.skill import SKILL_FOLDER, role_file
 
 
@@ -100,7 +100,7 @@ def initial_pheromone(state: State) -> bytes:
     )
 
 
-def pheromone_after(state: State, closed: ClosedRound, pheromone: Pheromone) -> bytes:
+def pheromone_after(state: State, closed: ScoredRound, pheromone: Pheromone) -> bytes:
     return _pheromone(state, closed.iteration, pheromone, closed.aco, closed.stats)
 
 
@@ -138,7 +138,7 @@ def named_nodes(state: State, pheromone: Pheromone) -> dict[str, float]:
     return dict(zip(state.space.names(pheromone.nodes), pheromone.nodes.values(), strict=True))
 
 
-def trails(state: State, closed: ClosedRound) -> bytes:
+def trails(state: State, closed: ScoredRound) -> bytes:
     return msgspec.json.Encoder().encode_lines([views.trail_line(state, trail) for trail in closed.trails])
 
 

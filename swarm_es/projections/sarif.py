@@ -6,7 +6,8 @@ from typing import Any
 from urllib.parse import quote
 
 from swarm_es.domain.documents import shorten
-from swarm_es.domain.findings.replies import Finding
+from swarm_es.domain.findings.replies import Finding, Owed
+from swarm_es.domain.state import State
 from swarm_es.projections.escaping import markdown_block
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -14,11 +15,12 @@ _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "no
 _MAX_DESCRIPTION = 1024  # GitHub's limit
 
 
-def render(findings: Iterable[Finding], objective: str, run_id: str, commit: str | None) -> dict[str, Any]:
+def render(findings: Iterable[Finding], state: State, owed: Owed | None) -> dict[str, Any]:
     """Each finding is its own rule, as viewers take an alert's title from the rule.
 
     A refuted or unsupported claim is never a result.
     """
+    objective, run_id, commit = state.objective, state.run_id, state.ledger.commit
     shown = [finding for finding in findings if finding.state not in ("refuted", "unsupported")]
     driver = {"name": "swarm-es", "version": version("swarm-es"), "rules": list(map(_rule, shown))}
     run = {

@@ -23,6 +23,11 @@ AUDIT_TYPES = (
     e.HealthObserved,
     findings.BaselineTaken,
     findings.FindingDismissed,
+    findings.FindingReopened,
+    findings.FindingRated,
+    findings.PassBegan,
+    findings.OwedWaived,
+    e.WorkWithdrawn,
 )
 
 
@@ -35,6 +40,14 @@ def ants_of(event: e.Event) -> tuple[str, ...]:
             return (event.worker,)
         case e.IterationOpened():
             return tuple(orders.ant_id for orders in event.orders)
+        case e.OrdersAdded():
+            return (event.orders.ant_id,)
+        case e.WorkOrdered():
+            return (event.worker,)
+        case e.WorkWithdrawn():
+            return event.workers
+        case e.IterationEnded():
+            return event.missing
         case e.AntsLeased():
             return event.ants
         case e.WorkersKilled():
@@ -61,7 +74,20 @@ def _work(event: e.Event) -> str:
         case e.Heartbeat():
             return f"{event.ant_id} is alive"
         case e.IterationOpened():
-            return f"iteration {event.iteration} opened with {len(event.orders)} ants"
+            return f"iteration {event.iteration} opened" + f" with {len(event.orders)} ants" * bool(
+                event.orders
+            )
+        case e.OrdersAdded(orders=orders):
+            parts = (f"{part.file}:{part.first_line}-{part.last_line}" for part in orders.reading)
+            return f"{orders.ant_id} is given {listing(parts, 3) or listing(orders.suggested_path, 3)}; {orders.why}"
+        case e.WorkOrdered():
+            return f"{event.worker} is given {listing(event.findings, 5) or 'the outline'}"
+        case e.WorkWithdrawn():
+            return f"{listing(event.workers, 5)} withdrawn: {event.reason}"
+        case e.IterationEnded():
+            return f"iteration {event.iteration} closed" + f"; missing {listing(event.missing, 5)}" * bool(
+                event.missing
+            )
         case e.AntsLeased():
             term = f"leased until {event.until:%Y-%m-%d %H:%M:%S}" if event.until else "handed to the runner"
             return f"{listing(event.ants, 5)} {term}"

@@ -31,15 +31,15 @@ def changed_since(
         initial = render.initial_pheromone(state)
         contents = (render.role_binding(layout, state), render.task_space(state), initial)
         yield from zip(FROM_THE_START, contents, strict=True)
-        if not state.closed:
+        if not state.scored:
             yield CURRENT, initial
     elif state.nodes_seq > seq:
         yield "task-space.json", render.task_space(state)
-    if state.closed and state.closed[-1].closed_seq > seq:
+    if state.scored and state.scored[-1].closed_seq > seq:
         latest = b""
         for iteration, pheromone in _pheromones_since(state, seq, closings):
-            latest = render.pheromone_after(state, state.closed[iteration - 1], pheromone)
-            trails = render.trails(state, state.closed[iteration - 1])
+            latest = render.pheromone_after(state, state.scored[iteration - 1], pheromone)
+            trails = render.trails(state, state.scored[iteration - 1])
             yield from zip(_of_iteration(iteration), (trails, latest), strict=True)
         yield CURRENT, latest
         yield "best.json", render.best(state)
@@ -54,13 +54,13 @@ def _of_iteration(iteration: int) -> tuple[str, str]:
 
 def _pheromones_since(state: State, seq: int, closings: Closings) -> Iterator[tuple[int, Pheromone]]:
     """State has the latest. Earlier ones are folded again, which only a rebuild or a crash calls for."""
-    if len(state.closed) > 1 and state.closed[-2].closed_seq > seq:
+    if len(state.scored) > 1 and state.scored[-2].closed_seq > seq:
         pheromone = Pheromone(default=state.first_aco.tau_init)
-        for closed, event in zip(state.closed[:-1], closings(), strict=False):
+        for closed, event in zip(state.scored[:-1], closings(), strict=False):
             pheromone = pheromone.after(closed.aco, event.deposited)
             if closed.closed_seq > seq:
                 yield closed.iteration, pheromone
-    yield len(state.closed), state.pheromone
+    yield len(state.scored), state.pheromone
 
 
 def write(layout: Layout, projections: Iterable[tuple[str, bytes]]) -> list[str]:
@@ -75,7 +75,7 @@ def write(layout: Layout, projections: Iterable[tuple[str, bytes]]) -> list[str]
 
 def look_whole(layout: Layout, state: State) -> bool:
     """A cheap test for files that someone removed, emptied or put back. `rebuild` is the thorough one."""
-    latest = len(state.closed)
+    latest = len(state.scored)
     names = [*FROM_THE_START, *(_of_iteration(latest) if latest else ())]
     return (
         all((found := files.stamp(layout.path(name))) and found[1] for name in names)
@@ -92,11 +92,11 @@ def remove_surplus(layout: Layout, state: State) -> None:
     """After a repair, projections may tell of iterations that the log no longer has."""
     if not state.lost_heads:
         return
-    surplus = [] if state.closed else ["best.json"]
+    surplus = [] if state.scored else ["best.json"]
     for folder, pattern in _NUMBERED.items():
         matches = map(pattern.fullmatch, files.names_in(layout.path(folder)))
         surplus += [
-            f"{folder}/{found[0]}" for found in matches if found and int(found[1]) > len(state.closed)
+            f"{folder}/{found[0]}" for found in matches if found and int(found[1]) > len(state.scored)
         ]
     for name in surplus:
         if not layout.behind_link(name):

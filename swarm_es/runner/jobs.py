@@ -5,14 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+from swarm_es.agents import Adapter
 from swarm_es.domain.records import AttemptKind, Record
 from swarm_es.domain.replies import Assignment, Brief
 from swarm_es.domain.work.outcome import Outcome
-
-if TYPE_CHECKING:  # An event loop imports this module, and must not wait for the agents.
-    from swarm_es.agents import Adapter
 
 T = TypeVar("T")
 

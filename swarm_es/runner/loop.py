@@ -21,7 +21,7 @@ from swarm_es.domain.replies import Progress
 from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
 from swarm_es.domain.work.attempts import Respawn, hand_to_runner, taking_over
-from swarm_es.domain.work.workers import analyst_name, has_failed, role_of, roll_call
+from swarm_es.domain.work.workers import has_failed, role_of, roll_call, worker_name
 from swarm_es.engine import attempts, config_edits, lifecycle
 from swarm_es.engine.catch_up import catch_up
 from swarm_es.engine.journal import EXPECTED, Journal
@@ -41,6 +41,8 @@ class Options(Record, frozen=True, kw_only=True):
     ant: Worker | None
     scorer: Worker | None
     analyst: Worker | None
+    mapper: Worker | Literal[False] | None
+    """With None, an agent is its own."""
     max_usd: float | None
     jobs: int | None
     timeout: float | None
@@ -72,11 +74,11 @@ class Runner:
 
     def _policy(self) -> Policy:
         launchers, options = self._pool.launchers, self._options
-        agent_as_scorer: Literal["when_needed", "none"] = "when_needed" if "scorer" in launchers else "none"
         return Policy(
             starts_workers=True,
             jobs=min(filter(None, (options.jobs, launchers["ant"].capacity)), default=None),
-            scorer="always" if options.was_given_a_scorer else agent_as_scorer,
+            scorer="scorer" in launchers,
+            mapper="mapper" in launchers,
             analyst="analyst" in launchers,
             allow_unverified=options.allow_unverified,
             asks_about_over_claims=False,
@@ -109,7 +111,7 @@ class Runner:
             attempts.end_dead(tx, "analyst")
             catch_up(tx).require_config()  # An edit may extend it.
         if state.phase == "completed":
-            gave_up = has_failed(state, analyst_name(state.iteration))
+            gave_up = has_failed(state, worker_name("analyst", state.iteration))
             if "analyst" in self._pool.launchers and not (gave_up or finish.has_analysis(tx)):
                 message = (
                     "The session is completed, so no analyst runs. Give it the report yourself, or extend."
@@ -174,7 +176,7 @@ class Runner:
             raise paused
         if on_progress and so_far:
             pool.caller.tell(on_progress, so_far)
-        self._stepper.script.run()
+        self._stepper.do_slow_work()
         if isinstance(due, Start | Wait | Ask):
             pool.caller.wait_for_news()
         return due

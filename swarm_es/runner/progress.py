@@ -1,14 +1,14 @@
 """What the runner tells its user: how far it is, and why it paused."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import ChoiceNeeded, SwarmError
-from swarm_es.domain.findings.views import tally
+from swarm_es.domain.findings.events import FindingReported
 from swarm_es.domain.plan import Ask
 from swarm_es.domain.replies import Progress
-from swarm_es.domain.search.rounds import unverified_error
-from swarm_es.domain.search.scoring import awaiting_scorer
+from swarm_es.domain.search.rounds import no_verdicts, unverified_error
 from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
 from swarm_es.domain.work.workers import Standing, ants_in, roll_call
@@ -26,8 +26,11 @@ def progress(tx: Batch, pool: Pool, pausing: Ask | None) -> Progress:
         iteration=state.iteration,
         max_iterations=state.max_iterations,
         ants=roll,
-        best_score=state.best.trail.score if state.best and not state.seeks_findings else None,
-        open_findings=tally(state.ledger).open if state.seeks_findings else None,
+        best_score=state.best.trail.score if state.best else None,
+        open_findings=sum(entry.is_open for entry in state.ledger.entries.values())
+        if state.ledger.entries
+        else None,
+        new_findings=tuple(_arrivals(tx)),
         total_tokens_used=state.tokens,
         cost=state.cost,
         note=note,
@@ -39,6 +42,13 @@ def progress(tx: Batch, pool: Pool, pausing: Ask | None) -> Progress:
             *_winding_down(pausing),
         ),
     )
+
+
+def _arrivals(tx: Batch) -> Iterator[str]:
+    for event in tx.staged:
+        entry = tx.state.ledger.entries.get(event.finding) if isinstance(event, FindingReported) else None
+        if entry and entry.is_open and len(entry.reports) == 1:
+            yield f"{entry.severity}: {entry.title}" + (f" ({entry.place})" if entry.place else "")
 
 
 def _winding_down(pausing: Ask | None) -> list[str]:
@@ -60,7 +70,7 @@ def _held_elsewhere(leased: list[str]) -> list[str]:
 def pause(state: State, roll: dict[str, Standing], ask: Ask) -> SwarmError:
     code, cause = "paused" if ask.code == "not_active" else ask.code, ask.problem
     if code == "unverified":
-        error = unverified_error(state, awaiting_scorer(state), cause)
+        error = no_verdicts(state, cause) if state.helpers else unverified_error(state, cause)
         error.detail["state"] = state.phase
         return error
     tally = Counter(roll.values())

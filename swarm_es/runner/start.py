@@ -1,6 +1,7 @@
 """`run`: checking what can be checked before any ant is paid for, then starting or resuming."""
 
 import contextlib
+from collections.abc import Iterator
 
 from swarm_es.agents import Adapter, Command
 from swarm_es.commands.create import init
@@ -13,34 +14,50 @@ from swarm_es.engine.journal import Journal
 from swarm_es.engine.reporting import report
 from swarm_es.engine.setup.config_file import ConfigFile, ConfigSource
 from swarm_es.runner import launchers
+from swarm_es.runner.jobs import Launcher
 from swarm_es.runner.loop import Options, Runner
 from swarm_es.runner.pool import Pool
 
 
 def run(journal: Journal, options: Options, config: ConfigSource | None = None, task: str = "") -> Report:
-    ant, timeout = options.ant, options.timeout
-    if not all(0 < limit < 1e9 for limit in (options.jobs, timeout, options.max_usd) if limit is not None):
-        raise InvalidInput(
-            "invalid_usage", "jobs, timeout and max_usd must be above zero.", ("run", "--help")
-        )
-    workers = {"ant": ant, "scorer": options.scorer, "analyst": options.analyst}
-    if not options.was_given_a_scorer and isinstance(ant, Adapter) and not isinstance(ant, Command):
-        workers = workers | {"scorer": ant}
-    # Being the runner is this journal's own affair; the Session stays usable meanwhile.
-    journal = journal.twin()
-    with contextlib.ExitStack() as stack:
-        chosen = launchers.choose(workers, options.executor, options.scheduler)
-        for launcher in chosen.values():
-            stack.callback(launcher.close)
+    with choosing(options) as chosen:
         if not _exists(journal):
             init.init(journal, config, task, None, options.actor, dry_run=False)
         else:
             _require_same_job(journal, config, task)
         with journal.reading(any_run=True) as state:
             before, was_over = state.seq, state.phase == "completed"
-            timeout = timeout or state.config.lifecycle.lease_seconds
-        Runner(journal, Pool(chosen, timeout), options).run()
+        drive(journal, chosen, options)
     return report.after_run(journal, before, was_over)
+
+
+@contextlib.contextmanager
+def choosing(options: Options) -> Iterator[dict[str, Launcher]]:
+    """Raises if a worker cannot be started. An agent that is the ant is also the scorer and the mapper."""
+    limits = (options.jobs, options.timeout, options.max_usd)
+    if not all(0 < limit < 1e9 for limit in limits if limit is not None):
+        raise InvalidInput(
+            "invalid_usage", "jobs, timeout and max_usd must be above zero.", ("run", "--help")
+        )
+    agent = options.ant if isinstance(options.ant, Adapter) and not isinstance(options.ant, Command) else None
+    workers = {
+        "ant": options.ant,
+        "scorer": options.scorer or agent,
+        "mapper": None if options.mapper is False else options.mapper or agent,
+        "analyst": options.analyst,
+    }
+    with contextlib.ExitStack() as stack:
+        chosen = launchers.choose(workers, options.executor, options.scheduler)
+        for launcher in chosen.values():
+            stack.callback(launcher.close)
+        yield chosen
+
+
+def drive(journal: Journal, chosen: dict[str, Launcher], options: Options) -> None:
+    journal = journal.twin()  # Being the runner is this one's own affair; the Session stays usable meanwhile.
+    with journal.reading(any_run=True) as state:
+        timeout = options.timeout or state.config.lifecycle.lease_seconds
+    Runner(journal, Pool(chosen, timeout), options).run()
 
 
 def _exists(journal: Journal) -> bool:

@@ -2,49 +2,44 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from functools import lru_cache
 
 import numpy as np
 
 from swarm_es.colony.arrays import Floats
-from swarm_es.colony.reading.pieces import ETA_POWER, Pieces
-from swarm_es.colony.terrain import NodePrior
+from swarm_es.colony.terrain import ETA_POWER, NodePrior
+from swarm_es.domain.findings.records import Fingerprint
+from swarm_es.domain.state import State
 from swarm_es.source import measures
 from swarm_es.source.index import Index, Match, headline
-from swarm_es.source.pieces import cut
 from swarm_es.source.project import Project, Unreadable
 from swarm_es.source.text import Text
 
 # The best match is worth exp(PULL * strength^2) times a text without any: little, for a general objective.
 PULL, SPECIFIC, MAX_STRENGTH = 1.5, 0.8, 1.8
-FILE_SHARE = (
-    0.5  # of a piece's density and match: one piece is a small sample, and a file is best read together
-)
 SIDE_MATCH = 0.5  # tests repeat the words of what they test
 FULL_FILE = 100  # a file with this much density, summed over its lines, is worth a whole visit
 
 
-def weigh_pieces(project: Project, names: Sequence[str], objective: str) -> Pieces:
-    """Every piece of these files, with its eta. Files are numbered by their place in `names`."""
-    rows, rates, standings, seams = [], [], [], {}
-    with closing(Index(objective)) as index:
-        for number, text in _texts(project, names):
-            pieces, seams[number] = cut(text)
-            bodies = ["\n".join(text.lines[first - 1 : last]) for first, last in pieces]
-            sizes = [last - first + 1 for first, last in pieces]
-            own = [measures.density(text.name, body, size) for body, size in zip(bodies, sizes, strict=True)]
-            of_file = sum(rate * size for rate, size in zip(own, sizes, strict=True)) / max(text.n_lines, 1)
-            rows += [(number, first, last) for first, last in pieces]
-            rates += [FILE_SHARE * of_file + (1 - FILE_SHARE) * rate for rate in own]
-            standings += [measures.standing(text.name, text.content, headline(objective))] * len(pieces)
-            for body in bodies:
-                index.add(text.name, body)
-        pull = _pull(index.match(), np.array(standings))
-    file, first_line, last_line = np.array(rows, dtype=np.int64).reshape(-1, 3).T
-    best_of_file = np.zeros(len(names))
-    np.maximum.at(best_of_file, file, pull)
-    pull = FILE_SHARE * best_of_file[file] + (1 - FILE_SHARE) * pull
-    log_eta = ETA_POWER * (np.log(rates) + np.log(standings) + pull)
-    return Pieces(file, first_line, last_line, log_eta, pull > PULL * SPECIFIC**2, seams)
+def node_prior(root: str, state: State) -> NodePrior:
+    """What the files say of the nodes. For topics that is nothing."""
+    space, ledger = state.space, state.ledger
+    found = NodePrior.flat(len(space.nodes))
+    if files := tuple(ledger.files.items()):
+        nodes, of_files = [space.index[name] for name in ledger.files], _weighed(root, files, state.aim)
+        found.log_eta[nodes], found.matches[nodes] = of_files.log_eta, of_files.matches
+    project, doubtful = Project(root), ledger.removed.union(state.discovered).difference(ledger.files)
+    gone = [space.index[name] for name in doubtful if not project.has(name)]
+    if len(gone) < len(space.nodes):  # else the session was made elsewhere, and its nodes are mere names here
+        found.gone[gone] = True
+    return found
+
+
+# The digests are part of the key, so a runner weighs the files again only when one has changed.
+@lru_cache(maxsize=1)
+def _weighed(root: str, files: tuple[tuple[str, Fingerprint], ...], objective: str) -> NodePrior:
+    names = [name for name, _ in files]
+    return weigh_files(Project(root, frozenset(names)), names, objective)
 
 
 def weigh_files(project: Project, names: Sequence[str], objective: str) -> NodePrior:
@@ -59,7 +54,7 @@ def weigh_files(project: Project, names: Sequence[str], objective: str) -> NodeP
             standings.append(measures.standing(text.name, text.content, headline(objective)))
             index.add(text.name, text.content)
         match = index.match()
-    pull = _pull(match, np.array(standings))
+    pull = pull_of(match, np.array(standings))
     # The more the objective says of where to look, the less it matters how much there is to see.
     vagueness = 1 - min(match.strength / MAX_STRENGTH, 1)
     worth = ETA_POWER * (pull + vagueness / 2 * np.log(np.minimum(substance, FULL_FILE) * standings))
@@ -75,6 +70,6 @@ def _texts(project: Project, names: Sequence[str]) -> Iterator[tuple[int, Text]]
             yield number, project.read(name)
 
 
-def _pull(match: Match, standings: Floats) -> Floats:
+def pull_of(match: Match, standings: Floats) -> Floats:
     scores = match.scores * np.where(standings < 1, SIDE_MATCH, 1)
     return PULL * min(match.strength, MAX_STRENGTH) ** 2 * scores

@@ -10,6 +10,7 @@ from collections import Counter
 
 from tests.faults import kills
 from tests.faults.fuzz import TARGETS, fuzz
+from tests.faults.histories import histories
 from tests.faults.scenarios import SCENARIOS
 from tests.faults.simulation import simulate
 from tests.test_budgets import overshoot
@@ -63,6 +64,7 @@ def main():
     parser.add_argument("--examples", type=int, default=2000, help="for each fuzzed reader; 0 skips the part")
     parser.add_argument("--kills", type=int, default=1000, help="0 skips the part")
     parser.add_argument("--budgets", type=int, default=200, help="runs on a dollar budget; 0 skips the part")
+    parser.add_argument("--histories", type=int, default=1000, help="of an audited project; 0 skips the part")
     options = parser.parse_args()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for part, amount in (
@@ -70,6 +72,7 @@ def main():
         (fuzzing, options.examples),
         (real_kills, options.kills),
         (budgets, options.budgets),
+        (histories, options.histories),
     ):
         if amount:
             began = time.monotonic()

@@ -154,7 +154,6 @@ def test_against_a_baseline_findings_are_new_known_or_dismissed(show):
 
     assert texts(page, ".standing > :last-child") == ["known", "new"]
     assert texts(page, ".tile .badge") == ["1 new"]
-    assert first.run_id in texts(page, ".witness")[0]
     page.click(".chip[value=dismissed]")
     assert texts(page, ".standing .verdict") == ["dismissed by ops"]
     assert facts(page, ".card")["Verdict"] == "dismissed It is meant."

@@ -13,10 +13,10 @@ from swarm_es.domain.events import ResultAccepted, ResultLate
 from swarm_es.domain.lifecycle import advice
 from swarm_es.domain.search.convergence import note_stop
 from swarm_es.domain.session import origins
-from swarm_es.engine import config_edits, findings, lifecycle
+from swarm_es.engine import config_edits, lifecycle
 from swarm_es.engine.draft import Draft
+from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.scoring import scores
 from swarm_es.engine.setup import new_session
 from swarm_es.engine.setup.config_file import ConfigFile, ConfigSource
 from swarm_es.log.history import History
@@ -56,7 +56,7 @@ def fork(
         if state.round:
             _keep_paid_work(tx, history, on_disk)
         if state.round and at_head:
-            scores.record_file(tx, parent.layout)
+            goal_of(child, state).take_files(tx, parent.layout)
         tx.emit(replace(change, max_iterations=max(change.max_iterations, state.iteration)))
         tx.emit_any(note_stop(state))
         restore_messages(child, history)
@@ -81,7 +81,7 @@ def _keep_paid_work(tx: Draft, history: History, on_disk: list[ResultAccepted]) 
     ]
     for event in came_late + on_disk:
         if event.ant_id in state.ants and not state.ants[event.ant_id].result:
-            findings.record_result(tx, event, findings.files_of(tx.layout, state))
+            goal_of(tx.journal, state).take_result(tx, event)
 
 
 def _shared_history(history: History, point: replay.Point | None, before_iteration: int | None) -> History:

@@ -36,8 +36,10 @@ def init(
     actor: str,
     dry_run: bool,
     root: str | None = None,
+    *,
+    discover: bool = True,
 ) -> Started:
-    """`root` is the project's folder; by default the working directory."""
+    """`root` is the project's folder; by default the working directory. An audit will `discover` its own files."""
     layout = journal.layout
     if len(task) > MAX_TASK_CHARACTERS:
         message = (
@@ -50,7 +52,7 @@ def init(
     if error := run_lies_elsewhere(layout, journal.run_id):  # A second one would pay for its ants again.
         raise error
     given = ConfigFile(layout.path(CONFIG) if config is None else config, new_session.CHECK_CONFIG)
-    started = _first_event(journal, given, task, skill_root, root or os.getcwd())
+    started = _first_event(journal, given, task, skill_root, root or os.getcwd(), discover)
     new_session.refuse_results_in_the_way(layout)
     if not dry_run:
         try:
@@ -66,10 +68,14 @@ def init(
     return replace(reply, next=layout.command("init", *words)) if dry_run else reply
 
 
+def rehearsed_start(journal: Journal, config: ConfigSource, root: str) -> SessionStarted:
+    return _first_event(journal, ConfigFile(config, new_session.CHECK_CONFIG), "", None, root, discover=False)
+
+
 def _first_event(
-    journal: Journal, given: ConfigFile, task: str, skill_root: StrPath | None, root: str
+    journal: Journal, given: ConfigFile, task: str, skill_root: StrPath | None, root: str, discover: bool
 ) -> SessionStarted:
-    discovered = given.discover(root)
+    discovered = given.discover(root, journal.goals[given.config.swarm.goal]) if discover else ()
     settings = given.settle(given.find_script(journal.layout, root))
     run_id = new_session.generated_run_id(task or given.config.ant_prompt.objective, journal)
     return origins.start(
@@ -147,7 +153,6 @@ def _refuse(tx: Batch) -> NoReturn:
 def _reply(
     layout: Layout, space: Space, settings: Settings, run_id: str, warnings: list[str], dry_run: bool
 ) -> Started:
-    most = settings.config.swarm.n_ants * settings.config.max_iterations
     return Started(
         session=layout.session,
         run_id=run_id,
@@ -155,7 +160,7 @@ def _reply(
         task_space_path=layout.path("task-space.json"),
         n_nodes=len(space.nodes),
         n_edges=space.n_edges,
-        max_ants=min(most, settings.config.swarm.max_ants or most),
+        max_ants=settings.config.most_ants,
         warnings=tuple(warnings),
         dry_run=dry_run,
         next=layout.command("next"),

@@ -9,7 +9,7 @@ from swarm_es.commands.inspect import replay
 from swarm_es.commands.streams import Stream
 from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import InvalidInput
-from swarm_es.domain.events import Event, ForeignMessage, IterationClosed, IterationOpened
+from swarm_es.domain.events import Event, ForeignMessage, IterationClosed, IterationEnded, IterationOpened
 from swarm_es.domain.evolve import EVENT_TYPES
 from swarm_es.domain.records import Record
 from swarm_es.engine.journal import Journal
@@ -105,7 +105,7 @@ def _matcher(wanted: Filter, opened: int | None, closed: int | None) -> Callable
         nonlocal opened, closed
         if getattr(event, "iteration", None) == wanted.iteration:  # A follower sees it open and close.
             opened = event.seq if isinstance(event, IterationOpened) else opened
-            closed = event.seq if isinstance(event, IterationClosed) else closed
+            closed = event.seq if isinstance(event, IterationClosed | IterationEnded) else closed
             return True
         during = opened is not None and opened <= event.seq <= (closed or event.seq)
         return during or any(name.startswith(f"ANT-{wanted.iteration}-") for name in ants_of(event))

@@ -30,7 +30,7 @@ def view(journal: Journal, output: StrPath | None) -> Written:
     )
     book = Book(state, history)
     html = page.render(
-        overview.build(history, state, book.ledger, report.build(book), book.reports),
+        overview.build(history, state, book.ledger, report.build(journal, book), book.reports),
         replay.build(journal.layout, state, book.ledger, history.commits(), foreign),
     )
     files.replace(os.path.realpath(path), [html])  # Through a link, not over it.

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from swarm_es.commands.lifecycle.status import status
 from swarm_es.domain import events as e
 from swarm_es.domain import views
 from swarm_es.domain.debug_replies import Deposit, Explanation, LedgerLine
-from swarm_es.domain.documents import brief, listing
+from swarm_es.domain.documents import brief, counted, listing
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.findings import events as f
 from swarm_es.domain.findings import verdicts
+from swarm_es.domain.findings.fold import FOLDS
 from swarm_es.domain.records import Trail, iteration_of
 from swarm_es.domain.search.pheromone import edge_key, evaporated
 from swarm_es.domain.search.scoring import all_trails, over_claimed
@@ -49,7 +52,7 @@ def _node_number(state: State, name: str) -> int:
 
 
 def _closings(state: State, history: History) -> Iterator[e.IterationClosed]:
-    return (history.event(e.IterationClosed, closed.closed_seq) for closed in state.closed)
+    return (history.event(e.IterationClosed, closed.closed_seq) for closed in state.scored)
 
 
 def _deposits(
@@ -88,7 +91,7 @@ def _edge(state: State, history: History, a: int, b: int) -> Explanation:
         raise InvalidInput("no_such_edge", f"The task space has no {subject}.", ("report",))
     tau, ledger = state.first_aco.tau_init, []
     for closed in _closings(state, history):
-        kept = evaporated(tau, state.closed[closed.iteration - 1].aco)
+        kept = evaporated(tau, state.scored[closed.iteration - 1].aco)
         after = next((value for x, y, value in closed.deposited.edges if edge_key(x, y) == key), kept)
         laid = _deposits(closed, lambda path: sum(edge_key(*hop) == key for hop in pairwise(path)), 1)
         ledger.append(_line(closed, tau, kept, laid, after))
@@ -120,9 +123,9 @@ def _walkers(ledger: list[LedgerLine]) -> str:
 def _ant(journal: Journal, state: State, history: History, ant_id: str) -> Explanation:
     if not was_dispatched(state, ant_id):
         raise InvalidInput("no_such_ant", f"No ant {brief(ant_id)} was dispatched.", ("log",))
-    opened = history.event(e.IterationOpened, state.opened_seq(iteration_of(ant_id)))
-    orders = next(orders for orders in opened.orders if orders.ant_id == ant_id)
-    kinds = (e.AntsLeased, e.AttemptStarted, e.AttemptEnded, e.ScoresRecorded)
+    briefing, all_orders = rounds.recorded_orders(state, history, iteration_of(ant_id))
+    orders = next(orders for orders in all_orders if orders.ant_id == ant_id)
+    kinds = (e.AntsLeased, e.AttemptStarted, e.AttemptEnded, e.ScoresRecorded, e.WorkWithdrawn)
     later = history.of_type(
         *kinds,
         e.ResultAccepted,
@@ -130,20 +133,25 @@ def _ant(journal: Journal, state: State, history: History, ant_id: str) -> Expla
         e.ResultRejected,
         f.ResultChecked,
         f.FindingReported,
-        first=opened.seq,
+        first=state.opened_seq(iteration_of(ant_id)),
     )
     events = tuple(event for event in later if ant_id in timeline.ants_of(event))
     received = next((event for event in events if isinstance(event, e.ResultReceived)), None)
     trail = next((trail for trail in all_trails(state) if trail.ant_id == ant_id), None)
-    summary = _scoring(trail, received, events) if trail else _unscored(received, events)
+    summary = _scoring(trail, received, events) if trail else _unscored(state, received, events)
     raised = [event.traceback for event in events if isinstance(event, e.AttemptEnded) and event.traceback]
     if invented := state.ledger.not_found.get(ant_id):
         summary += f" Its evidence is unsupported: {listing(invented)} not found."
+    assignment = rounds.to_assignment(journal.layout, state, orders, briefing)
+    if orders.digests and rounds.CHANGED in assignment.prompt:
+        summary += " Some of the text that it was shown has changed since, so its prompt no longer has that."
+    if notes := [event.note for event in events if isinstance(event, e.AttemptStarted)]:
+        assignment = replace(assignment, prompt=notes[-1] + assignment.prompt)
     return Explanation(
         subject=f"ant {ant_id}",
         summary=summary,
         value=trail.score if trail else None,
-        assignment=rounds.to_assignment(journal.layout, state, orders, opened.briefing),
+        assignment=assignment,
         result=received.result.body if received else None,
         traceback=raised[-1] if raised else None,
         events=events,
@@ -166,9 +174,11 @@ def _scoring(trail: Trail, received: e.ResultReceived | None, events: tuple[e.Ev
     return f"{text}.{flagged} It laid {trail.deposit:.4g} on each edge of its path{halved}."
 
 
-def _unscored(received: e.ResultReceived | None, events: tuple[e.Event, ...]) -> str:
+def _unscored(state: State, received: e.ResultReceived | None, events: tuple[e.Event, ...]) -> str:
     if isinstance(received, e.ResultLate):
         return "Its result came late, so it is on record but was not scored."
+    if received and not views.pheromone_stats(state):
+        return f"It made {counted(sum(isinstance(event, f.FindingReported) for event in events), 'report')}."
     if received:
         return "Its result is in, and its iteration has not closed."
     return "It has no valid result." + (f" Last: {timeline.describe(events[-1])}." if events else "")
@@ -177,7 +187,7 @@ def _unscored(received: e.ResultReceived | None, events: tuple[e.Event, ...]) ->
 def _finding(book: Book, name: str) -> Explanation:
     ledger, entry = book.ledger, verdicts.named(book.ledger, name)
     ids = {entry.id, *(duplicate for duplicate in ledger.merged if ledger.find(duplicate) is entry)}
-    logged = book.history.of_type(*f.FindingEvent.__subclasses__())
+    logged = book.history.of_type(*(kind for kind in FOLDS if issubclass(kind, f.FindingEvent)))
     events = tuple(event for event in logged if event.finding in ids or getattr(event, "to", None) in ids)
     ants = ledger.ants_of(entry)
     origin = [] if entry.is_new else ["It is known from the baseline."]

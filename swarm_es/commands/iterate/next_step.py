@@ -22,10 +22,10 @@ from swarm_es.domain.work.usage import report_usage
 from swarm_es.domain.work.workers import ants_in, role_of, roll_call
 from swarm_es.engine import lifecycle, rounds
 from swarm_es.engine.catch_up import Leftovers
+from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.reporting import finish
 from swarm_es.engine.reporting.book import Book
-from swarm_es.engine.scoring.scores import scorer_brief
 from swarm_es.engine.stepper import Stepper
 from swarm_es.engine.transaction import Transaction, changing
 
@@ -38,7 +38,7 @@ def next_step(
         with changing(journal, actor) as tx:
             state = tx.state
             tx.emit_any(*[report_usage(state, name, tokens.get(name), usd.get(name)) for name in costs])
-            costs = []
+            costs, stepper.policy = [], Policy(mapper=state.config.swarm.mapper)
             if step := _hand_over(tx, stepper.step(tx), stepper.leftovers):
                 rejected = (
                     *(stepper.closed.rejected if stepper.closed else ()),
@@ -53,20 +53,22 @@ def next_step(
                     warnings=budget.warnings(state),
                 )
                 return briefly(tx, step) if brief else step
-        stepper.script.run()
+        stepper.do_slow_work()
 
 
 def _hand_over(tx: Transaction, due: Due, leftovers: Leftovers) -> Step | None:
     """None if there is nothing for the coordinator to do yet."""
     match due:
-        case Start(workers) if role_of(workers[0]) == "scorer":
-            return _ask_for_scores(tx, leftovers.scores_problem)
+        case Start(workers) if role_of(workers[0]) in ("scorer", "mapper"):
+            return _ask_for(tx, workers[0], leftovers.scores_problem)
         case Start(workers) if role_of(workers[0]) == "analyst":
-            tx.emit_any(attempts.request_role(tx.state, "analyst"))
+            tx.emit_any(attempts.request(tx.state, workers[0]))
             message = (
                 "Give the prompt to one analyst, then call next. Or call next now for the built-in report."
             )
-            return _last_step(tx, "analyse", message, finish.analyst_prompt(tx))
+            return replace(
+                _last_step(tx, "analyse", message), worker=workers[0], prompt=finish.analyst_prompt(tx)
+            )
         case Start(workers):
             return _dispatch(tx, workers)
         case Wait(ants):
@@ -91,18 +93,20 @@ def _dispatch(tx: Transaction, ants: Sequence[str]) -> Step:
     )
 
 
-def _ask_for_scores(tx: Transaction, problem: str | None) -> Step:
-    state, brief = tx.state, scorer_brief(tx, printed=False)
-    message = "Give the prompt to one scorer, then call next."
-    if asked := state.requested.get("scorer"):
+def _ask_for(tx: Transaction, worker: str, problem: str | None) -> Step:
+    state, role = tx.state, role_of(worker)
+    brief = goal_of(tx.journal, state).work(tx, worker, printed=False)
+    message = f"Give the prompt to one {role}, then call next."
+    if asked := state.requested.get(worker):
         message = (
-            f"A scorer was asked for at {asked:%H:%M:%S} UTC. If it is still working, wait. Else: {message}"
+            f"A {role} was asked for at {asked:%H:%M:%S} UTC. If it is still working, wait. Else: {message}"
         )
-    tx.emit_any(attempts.request_role(state, "scorer"))
+    tx.emit_any(attempts.request(state, worker))
     return Step(
-        action="score",
+        action="map" if role == "mapper" else "score",
         iteration=state.iteration,
         message=message,
+        worker=worker,
         prompt=(retry_note(problem) if problem else "") + brief.prompt,
         output_path=brief.output_path,
         rejected=(Rejection(file=brief.output_path, ant=None, reason=problem),) if problem else (),
@@ -154,15 +158,12 @@ def _question(tx: Transaction, ask: Ask) -> SwarmError:
     )
 
 
-def _last_step(
-    tx: Transaction, action: Literal["analyse", "done"], message: str, prompt: str | None = None
-) -> Step:
+def _last_step(tx: Transaction, action: Literal["analyse", "done"], message: str) -> Step:
     return Step(
         action=action,
         iteration=tx.state.iteration,
         message=message,
-        prompt=prompt,
         output_path=tx.layout.output(ANALYSIS),
-        best=None if tx.state.seeks_findings else views.best_ant(tx.state),
+        best=views.best_ant(tx.state),
         findings=tally(Book(tx.state, tx.journal.history(), tx.staged).ledger),
     )

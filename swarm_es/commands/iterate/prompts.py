@@ -8,8 +8,7 @@ from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.findings.claims import summary_of
 from swarm_es.domain.replies import Assignment, BriefAssignment, Prompt, Step
-from swarm_es.domain.work.results import was_dispatched
-from swarm_es.domain.work.workers import analyst_name, scorer_name
+from swarm_es.domain.work.usage import is_a_worker, meant_by
 from swarm_es.engine.batch import Batch
 from swarm_es.engine.journal import Journal
 
@@ -31,23 +30,22 @@ def briefly(tx: Batch, step: Step) -> Step:
         for one in step.assignments
         if isinstance(one, Assignment)
     )
-    worker = (scorer_name if step.action == "score" else analyst_name)(step.iteration)
     best = step.best
     if best:
         summary = documents.shorten(summary_of(best.candidate_solution), _MOST_CHARACTERS)
         best = replace(best, candidate_solution={"summary": summary}, evidence=[])
-    path = saved(worker, step.prompt) if step.prompt else None
+    path = saved(step.worker, step.prompt) if step.worker and step.prompt else None
     return replace(step, assignments=ants, prompt=None, prompt_path=path, best=best)
 
 
 def prompt(journal: Journal, worker: str) -> Prompt:
     """What a brief `next` has handed out, for a worker that cannot read the session's files."""
     with journal.reading() as state:
-        is_known = was_dispatched(state, worker) or worker in (
-            scorer_name(state.iteration),
-            analyst_name(state.iteration),
+        data = (
+            files.read(_prompt_file(journal.layout, meant_by(state, worker)))
+            if is_a_worker(state, worker)
+            else None
         )
-        data = files.read(_prompt_file(journal.layout, worker)) if is_known else None
     if data is None:
         raise InvalidInput(
             "no_such_ant",

@@ -3,6 +3,7 @@
 from msgspec.structs import asdict
 
 from swarm_es.commands.lifecycle.transitions import to_reply
+from swarm_es.domain import views
 from swarm_es.domain.events import TransitionAttempted
 from swarm_es.domain.replies import Assignment, Plan, Resumed
 from swarm_es.domain.search.scoring import unscored
@@ -32,7 +33,11 @@ def resume(journal: Journal, actor: str, reason: str, confirm: str | None, respa
             overdue=having("overdue"),
             failed=having("failed", "to_start"),
             respawn=rounds.assignments(tx.layout, tx.state, again),
-            scoring_owed=bool(unscored(tx.state)),
+            scoring_owed=bool(
+                tx.state.helpers
+                or (tx.state.needs_scorer and tx.state.ledger.awaiting)
+                or (views.pheromone_stats(tx.state) and unscored(tx.state))
+            ),
             update_owed=tx.state.round is not None,
         )
         return Resumed(**asdict(to_reply(tx, "resume", event.source, event.guards)), plan=plan)

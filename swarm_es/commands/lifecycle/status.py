@@ -77,7 +77,7 @@ def describe(journal: Journal, seen: Liveness, state: State, found: Assessment) 
         iterations_completed=len(state.closed),
         max_iterations=state.max_iterations,
         ants=roll_call(state, seen) | dict.fromkeys(found.delivered, "done"),
-        findings=tally(state.ledger) if state.seeks_findings else None,
+        findings=tally(state.ledger) if state.ledger.entries or state.ledger.pieces else None,
         best_score=best.trail.score if best else None,
         best_path=state.space.names(best.trail.path) if best else (),
         total_tokens_used=state.tokens,

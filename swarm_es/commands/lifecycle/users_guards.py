@@ -1,9 +1,11 @@
 """Finding and asking the guards that a session's config names."""
 
 from collections.abc import Callable, Mapping
+from importlib.metadata import entry_points
 
 from msgspec.structs import replace
 
+from swarm_es.agents import hide_secrets
 from swarm_es.commands.lifecycle.status import describe
 from swarm_es.domain import documents
 from swarm_es.domain.lifecycle.guards import Case
@@ -17,8 +19,6 @@ Guard = Callable[[Attempt], tuple[bool, str]]
 
 def ask(given: Mapping[str, Guard], journal: Journal, case: Case) -> Case:
     """One that is not found gives no answer, which refuses."""
-    from swarm_es.agents import hide_secrets
-
     request, answers = case.request, {}
     seen = world.liveness(journal.layout, case.state, journal.clock(), journal.is_runner)
     for name, trigger in case.users_guards.items():
@@ -44,8 +44,6 @@ def _answer(given: Mapping[str, Guard], name: str, attempt: Attempt) -> tuple[bo
 
 
 def _installed(name: str) -> Guard | None:
-    from importlib.metadata import entry_points  # Slow to import.
-
     found = {point.value: point for point in entry_points(group="swarm_es.guards", name=name)}
     if len(found) > 1:
         raise LookupError(f"several packages offer it: {documents.listing(found)}")

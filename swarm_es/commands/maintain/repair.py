@@ -9,7 +9,7 @@ from swarm_es.disk.layout import SESSION_FILE, Layout
 from swarm_es.domain import documents
 from swarm_es.domain.debug_replies import Repaired
 from swarm_es.domain.errors import ChoiceNeeded, Refused
-from swarm_es.domain.events import ResultAccepted
+from swarm_es.domain.events import Event, OrdersAdded, ResultAccepted
 from swarm_es.domain.records import result_file_name
 from swarm_es.domain.session import origins
 from swarm_es.domain.state import State
@@ -45,7 +45,7 @@ def _repair(journal: Journal, salvage: Salvage, actor: str, confirm: str | None)
     if damage is None:
         platform.sync_folder(layout.path(".msg"))  # This may repeat a repair whose last sync failed.
         return Repaired(damage=None, events_kept=n_good)
-    paid_for = [event for event in salvage.lost_events() if isinstance(event, ResultAccepted)]
+    lost_events = list(salvage.lost_events())
     if not n_good:
         message = (
             f"The log's {damage}, so nothing can be salvaged. Move it away; import reads the projections."
@@ -57,7 +57,7 @@ def _repair(journal: Journal, salvage: Salvage, actor: str, confirm: str | None)
     _require_confirmation(confirm, documents.digest(["repair", layout.session, mark]), damage, n_good, lost)
     kept_as = f".msg/damaged-{damage.line}-{mark[:8]}.jsonl"
     salvage.keep_copy(layout.path(kept_as))
-    _write_as_files(layout, paid_for)
+    _write_as_files(layout, draft.state, lost_events)
     draft.emit(origins.repair(str(damage), lost.total(), kept_as, session_files_head(layout)))
     draft.install()
     return Repaired(
@@ -76,12 +76,18 @@ def _shortfall(layout: Layout, good: History, state: State) -> LogDamaged | None
     return None
 
 
-def _write_as_files(layout: Layout, results: list[ResultAccepted]) -> None:
-    """Results beyond the damage are paid for, so each becomes a result file, to be taken up in its turn."""
-    for event in results:
-        path = layout.output(result_file_name(event.ant_id))
+def _write_as_files(layout: Layout, state: State, lost: list[Event]) -> None:
+    """Results beyond the damage are paid for, so each becomes a result file, to be taken up in its turn.
+
+    An ant whose orders are lost may get another part this time, so its file says which text it has read.
+    """
+    ordered = {event.orders.ant_id: event.orders.digests for event in lost if isinstance(event, OrdersAdded)}
+    for event in (event for event in lost if isinstance(event, ResultAccepted)):
+        path, body = layout.output(result_file_name(event.ant_id)), event.result.body
+        if not event.result.path and event.ant_id not in state.ants:
+            body = body | {"text_digests": ordered.get(event.ant_id, ())}
         if is_ant_id(event.ant_id) and not files.stamp(path):
-            files.replace(path, [as_json(event.result.body)], durable=True)
+            files.replace(path, [as_json(body)], durable=True)
 
 
 def _require_confirmation(

@@ -2,11 +2,11 @@
 
 import re
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from swarm_es.domain.documents import brief, listing, shorten
 from swarm_es.domain.findings.outline import as_text, flatten, unpacked
-from swarm_es.domain.findings.records import SEVERITIES, Claim, Lead, Severity
+from swarm_es.domain.findings.records import SEVERITIES, Claim, Severity
 
 MAX_FINDINGS = 500
 MAX_LEADS = 20
@@ -62,10 +62,22 @@ def read_claims(body: dict[str, Any]) -> tuple[list[Claim], list[str]]:
     return claims, notes
 
 
-def read_leads(body: dict[str, Any]) -> list[Lead]:
+class GivenLead(NamedTuple):
+    file: str
+    line: int | None
+    name: str
+    why: str
+
+
+def read_leads(body: dict[str, Any]) -> list[GivenLead]:
     items = ({"file": item} if isinstance(item, str) else item for item in _as_list(body.get("leads")))
     return [
-        Lead(file=split_line(name)[0], why=flatten(item.get("why"), 200))
+        GivenLead(
+            file=split_line(name)[0],
+            line=to_line(item.get("line")) or split_line(name)[1],
+            name=_name(item.get("name")),
+            why=flatten(item.get("why"), 200),
+        )
         for item in islice(items, MAX_LEADS)
         if isinstance(item, dict) and (name := _name(item.get("file") or item.get("node")))
     ]
@@ -85,10 +97,11 @@ def _to_claim(item: Any) -> Claim | None:
         severity=to_severity(item.get("severity")) or "medium",
         file=file or None,
         node=_name(item.get("node")) or None,
-        line=_to_line(item.get("line")) or line_in_name,
+        line=to_line(item.get("line")) or line_in_name,
         quote="\n".join(map(str, _as_list(quote)))[:MAX_QUOTE].rstrip(),
         detail=as_text(item.get("detail"), MAX_DETAIL),
         fix=as_text(item.get("fix"), MAX_FIX),
+        introduced=item["introduced"] if isinstance(item.get("introduced"), bool) else None,
     )
 
 
@@ -147,7 +160,7 @@ def split_line(name: str) -> tuple[str, int | None]:
     return (found[1], int(found[2]) or None) if found else (name, None)
 
 
-def _to_line(value: Any) -> int | None:
+def to_line(value: Any) -> int | None:
     """Models also write 12.0, "12", "L12", "12-15" and [12, 15]."""
     found = _FIRST_NUMBER.match(str(value))
     return int(found[1]) or None if found else None

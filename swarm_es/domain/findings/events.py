@@ -1,21 +1,26 @@
 """The facts about findings. Each records an outcome, so a replay reads no source file."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from msgspec import field
 
-from swarm_es.domain.documents import listing
+from swarm_es.domain.documents import counted, listing
 from swarm_es.domain.events import Event
 from swarm_es.domain.findings.records import (
     CheckedReport,
+    Departed,
     FindingState,
     Fingerprint,
     Lead,
     Lines,
+    Look,
+    Move,
     Severity,
+    SurveyedFile,
     count_lines,
     place,
 )
+from swarm_es.domain.records import Reading
 
 
 class LedgerEvent(Event, frozen=True, kw_only=True):
@@ -31,6 +36,66 @@ class SourceRecorded(LedgerEvent, frozen=True, kw_only=True, tag="source.recorde
     files: dict[str, Fingerprint]
     """Those that are new or have changed since the last such event."""
     removed: tuple[str, ...] = ()
+
+
+class TreeSurveyed(LedgerEvent, frozen=True, kw_only=True, tag="tree.surveyed"):
+    """How the audited files differ from the record, and what of them is read or owed."""
+
+    since: ClassVar[int] = 3
+    commit: str | None
+    files: dict[str, SurveyedFile]
+    removed: tuple[str, ...] = ()
+    departed: dict[str, Departed] = field(default_factory=dict)
+    """By id, the pieces that are no longer in any file."""
+
+
+class PassBegan(LedgerEvent, frozen=True, kw_only=True, tag="pass.began"):
+    """An `audit` has found work to do, or a changed tree. A pass that is resumed keeps its number."""
+
+    since: ClassVar[int] = 3
+    number: int
+    reads: Literal["owed", "unread", "again"]
+    """How far its ants go: what is owed, then what was never read, then what was."""
+    ants: int
+    """At most."""
+    asked_ants: int | None = None
+    asked_usd: float | None = None
+    """The latest `--ants` and `--max-usd` that were given, by this pass or an earlier one."""
+    exclude: tuple[str, ...] = ()
+    context: str = ""
+    base: str | None = None
+    """The commit against which a change is reviewed."""
+
+
+class MapRecorded(LedgerEvent, frozen=True, kw_only=True, tag="map.recorded"):
+    """Where the mapper would have the ants read, the best part first."""
+
+    since: ClassVar[int] = 3
+    worker: str
+    parts: tuple[tuple[Reading, ...], ...]
+
+
+class OwedWaived(LedgerEvent, frozen=True, kw_only=True, tag="owed.waived"):
+    """Someone accepted an incomplete audit. What was owed now counts as never read."""
+
+    since: ClassVar[int] = 3
+    lines: int
+    findings: tuple[str, ...]
+
+
+class FindingsMoved(LedgerEvent, frozen=True, kw_only=True, tag="findings.moved"):
+    """Their code is as it was, at other lines or in another file."""
+
+    since: ClassVar[int] = 3
+    moves: tuple[Move, ...]
+
+
+class FindingFollowed(FindingEvent, frozen=True, kw_only=True, tag="finding.followed"):
+    """Its code has changed, left or come back."""
+
+    since: ClassVar[int] = 3
+    moves: tuple[Move, ...]
+    look: Look
 
 
 class BaselineTaken(LedgerEvent, frozen=True, kw_only=True, tag="baseline.taken"):
@@ -67,12 +132,16 @@ class FindingCarried(FindingEvent, frozen=True, kw_only=True, tag="finding.carri
     reason: str
     dismissed_by: str
     reports: tuple[CheckedReport, ...]
+    dismissal: str = ""
+    is_outdated: bool = False
 
 
 class FindingJudged(FindingEvent, frozen=True, kw_only=True, tag="finding.judged"):
     state: FindingState
     severity: Severity
     reason: str
+    lifts_dismissal: bool = False
+    is_older: bool = False
 
 
 class FindingMerged(FindingEvent, frozen=True, kw_only=True, tag="finding.merged"):
@@ -94,18 +163,54 @@ class FindingsReviewed(LedgerEvent, frozen=True, kw_only=True, tag="findings.rev
     """The scorer has answered for these, with a verdict or without."""
 
     findings: tuple[str, ...]
+    worker: str | None = None
 
 
-class FindingDismissed(FindingEvent, frozen=True, kw_only=True, tag="finding.dismissed"):
+class Decided(FindingEvent, frozen=True, kw_only=True):
+    """By a person."""
+
     reason: str
+    author: str | None = None
+    """Set if it was decided elsewhere, and came in a triage file."""
+    file: str | None = None
+    """The name of its triage file."""
+
+
+class FindingDismissed(Decided, frozen=True, kw_only=True, tag="finding.dismissed"):
+    pass
+
+
+class FindingReopened(Decided, frozen=True, kw_only=True, tag="finding.reopened"):
+    since: ClassVar[int] = 3
+
+
+class FindingRated(Decided, frozen=True, kw_only=True, tag="finding.rated"):
+    since: ClassVar[int] = 3
+    severity: Severity
 
 
 def describe(event: Event) -> str:
     """One line for the timeline; empty for an event that is not about findings."""
     match event:
-        case SourceRecorded():
+        case SourceRecorded() | TreeSurveyed():
             removed = f", {len(event.removed)} removed" if event.removed else ""
-            return f"{len(event.files)} files{removed}" + (f" at {event.commit:.12}" if event.commit else "")
+            at = f" at {event.commit:.12}" if event.commit else ""
+            return f"{counted(len(event.files), 'file')} new or changed{removed}{at}"
+        case PassBegan():
+            aim = "what is owed" + ", and then what is unread" * (event.reads != "owed")
+            aim = f"the change since {event.base:.12}" if event.base else aim
+            return f"pass {event.number}: at most {counted(event.ants, 'ant')} read {aim}"
+        case MapRecorded():
+            return f"{event.worker} chose {listing((part[0].file for part in event.parts), 5) or 'nothing'}"
+        case OwedWaived():
+            owed = f"{counted(event.lines, 'line')} and {counted(len(event.findings), 'finding')}"
+            return f"accepted as incomplete, with {owed} owed"
+        case FindingsMoved():
+            return f"the code of {counted(len(event.moves), 'report')} has moved"
+        case FindingFollowed(look=look):
+            if look.is_outdated:
+                return f"the code of {event.finding} has changed, so it is to be judged again"
+            return f"{event.finding} is {look.state} with its code as it is now. {look.reason}".rstrip()
         case BaselineTaken():
             return f"the baseline is {event.run_id}; {len(event.changed)} files have changed"
         case ResultChecked():
@@ -130,8 +235,13 @@ def describe(event: Event) -> str:
             return f"a report of {event.finding} is of another defect, {event.to}"
         case FindingsReviewed():
             return f"the scorer answered for {listing(event.findings, 5)}"
-        case FindingDismissed():
-            return f"{event.finding} was dismissed: {event.reason}"
+        case Decided():
+            what = (
+                f"rated {event.severity}" if isinstance(event, FindingRated) else event.type.partition(".")[2]
+            )
+            return (
+                f"{event.finding} was {what}{f' by {event.author}' if event.author else ''}: {event.reason}"
+            )
     return ""
 
 

@@ -1,6 +1,5 @@
 """From a result to the events that put its findings on the ledger."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import count
 from typing import Any
@@ -30,8 +29,9 @@ def file_result(
     body: dict[str, Any],
     read: check.Read | None,
     *,
-    node_of: Callable[[str], str | None] = lambda name: None,
-    reading: Iterable[Reading] = (),
+    leads: Iterable[Lead] = (),
+    reading: Iterable[Reading] | None = None,
+    placed: Callable[[CheckedReport], CheckedReport] = lambda report: report,
 ) -> list[ResultChecked | FindingReported]:
     """Without `read` nothing is checked: that is for old results, whose code may since have changed."""
     given, notes = claims.read_claims(body)
@@ -48,19 +48,20 @@ def file_result(
         )
         for claim in given
     ]
-    leads = ((node_of(lead.file), lead.why) for lead in claims.read_leads(body))
     was_read: dict[str, tuple[Lines, ...]] = {}
-    for part in reading:
+    for part in reading or ():
         was_read[part.file] = (*was_read.get(part.file, ()), (part.first_line, part.last_line))
     checked = ResultChecked(
         ant_id=ant_id,
         read=was_read,
-        leads=tuple(Lead(file=node, why=why) for node, why in leads if node),
+        leads=tuple(leads),
         not_found=not_found,
         notes=tuple(notes),
     )
-    filed = list(_file_reports(ledger, ant_id, reports))
-    adds_nothing = checked == ResultChecked(ant_id=ant_id) and ant_id not in ledger.not_found
+    filed = list(_file_reports(ledger, ant_id, list(map(placed, reports))))
+    adds_nothing = (
+        reading is None and checked == ResultChecked(ant_id=ant_id) and ant_id not in ledger.not_found
+    )
     return [*filed] if adds_nothing else [checked, *filed]
 
 
@@ -90,17 +91,12 @@ def _file_reports(ledger: Ledger, ant_id: str, reports: list[CheckedReport]) -> 
 
 def _matches(ledger: Ledger, ant_id: str, reports: list[CheckedReport]) -> Iterator[tuple[float, int, str]]:
     """Each likeness of a report, by its number, to a known finding."""
-    files = {report.spot.file for report in reports}
-    known: defaultdict[str | None, list[Mention]] = defaultdict(list)
-    for mention in ledger.reports:
-        if mention.file in files:
-            known[mention.file].append(mention)
     for number, report in enumerate(reports):
         new = to_mention(report)
-        for mention in known[new.file]:
-            if likeness := merging.likeness(new, mention):
-                state = ledger.entries[mention.finding].state
-                comparable = state != "gone" and (state == "unsupported") == bool(report.spot.problem)
+        for mention in ledger.by_file.get(new.file, ()):
+            if likeness := merging.likeness(new, mention, bool(ledger.entries[mention.finding].dismissed_by)):
+                is_unsupported = ledger.entries[mention.finding].state == "unsupported"
+                comparable = not mention.is_gone and is_unsupported == bool(report.spot.problem)
                 if comparable and (mention.ant_id != ant_id or mention.run_id or likeness == merging.SAME):
                     yield likeness, number, mention.finding
 

@@ -11,6 +11,7 @@ from swarm_es.domain.findings.records import Claim
 SAME = 2.0
 """The likeness of two reports with one title. Any other is at most 1."""
 _MIN_TITLE, _MIN_TEXT, _MIN_TITLE_ALONE, _FORM_LETTER = 0.3, 0.45, 0.75, 0.8
+_ELSEWHERE = 0.1
 _MIN_WORDS, _MAX_CHARACTERS = 10, 600
 _WORD = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"(?<=...)(ing|ed|es|s)$")
@@ -27,15 +28,18 @@ def words_of(claim: Claim) -> str:
     return " ".join(dict.fromkeys(_stems(f"{claim.detail} {claim.fix}")))[:_MAX_CHARACTERS]
 
 
-def likeness(new: Mention, known: Mention) -> float:
-    """Above 0 if they are plainly the same: at the same lines, and alike in both title and explanation."""
+def likeness(new: Mention, known: Mention, is_dismissed: bool = False) -> float:
+    """Above 0 if they are plainly the same: at the same lines, and alike in both title and explanation.
+
+    A dismissed finding is also known at another line of its definition.
+    """
     if new.file != known.file or (new.file is None and new.node != known.node):
         return 0
     has_lines = new.last_line is not None and known.last_line is not None
     if not (
         _overlap(new, known) if has_lines else (new.line, new.last_line) == (known.line, known.last_line)
     ):
-        return 0
+        return _ELSEWHERE if is_dismissed and _is_retold(new, known) else 0
     if is_same_title(new.title, known.title):
         # Without lines, a title such as "three issues" or "no timeout" says little: the rest must not disagree.
         if has_lines or new.words == known.words:
@@ -55,6 +59,14 @@ def likeness(new: Mention, known: Mention) -> float:
     if (telling and text >= _MIN_TEXT) or (title >= _MIN_TITLE_ALONE and not _differ_in_one_spot(*titles)):
         return (title + text) / 2
     return 0
+
+
+def _is_retold(new: Mention, known: Mention) -> bool:
+    """The same quote at another line is a copy, and so another finding."""
+    definitions = {mention.site.definition if mention.site else "" for mention in (new, known)}
+    quotes = {"".join(mention.anchor.split()) for mention in (new, known)}
+    is_alike = is_same_title(new.title, known.title) and not _disagree(new.words, known.words)
+    return is_alike and len(definitions) == 1 and all(definitions) and len(quotes) == 2
 
 
 def _overlap(a: Mention, b: Mention) -> bool:

@@ -1,8 +1,14 @@
 """Findings as commands give them."""
 
-from swarm_es.domain.documents import counted
-from swarm_es.domain.findings.records import OPEN, FindingState, Lines, Severity, place
+from typing import Literal
+
+from swarm_es.domain.documents import counted, listing
+from swarm_es.domain.findings.records import OPEN, FindingState, Lines, Severity, count_lines, place
 from swarm_es.domain.records import Record
+
+Gate = Literal[0, 5, 6]
+"""An exit code: passed, a finding, or incomplete."""
+CONFIRMED = "Confirmed means that a model read the code and agreed. Nothing was run."
 
 
 class FindingReport(Record, frozen=True, kw_only=True):
@@ -39,7 +45,11 @@ class Finding(Record, frozen=True, kw_only=True, omit_defaults=True):
     reports: tuple[FindingReport, ...]
     dismissed_by: str | None = None
     new: bool | None = None
-    """Only with a baseline."""
+    """Since the baseline, or else since the pass before. None if there is neither."""
+    outdated: bool = False
+    """Its code has changed since it got its state, and no worker has looked again."""
+    older: bool = False
+    """With `since`: the change did not bring it in, so it fails no gate."""
 
     @property
     def is_open(self) -> bool:
@@ -58,11 +68,16 @@ class Finding(Record, frozen=True, kw_only=True, omit_defaults=True):
         """Its state, how many found it, and whether it is new."""
         state = f"dismissed by {self.dismissed_by}" if self.dismissed_by else self.state
         age = [] if self.new is None or self.state == "gone" else ["new" if self.new else "known"]
-        return [state, f"found by {counted(self.n_ants, 'ant')}", *age]
+        return [
+            state,
+            f"found by {counted(self.n_ants, 'ant')}",
+            *age,
+            *["its code has changed"] * self.outdated,
+        ]
 
 
 class Coverage(Record, frozen=True, kw_only=True):
-    """How much of the code was given to an ant that answered, in this run or, unchanged, in its baseline."""
+    """How much of the code was given to an ant that answered, and is still as it was then."""
 
     lines: int
     lines_read: int
@@ -85,7 +100,7 @@ class Tally(Record, frozen=True, kw_only=True):
     """Of the open ones."""
     by_state: dict[FindingState, int]
     new: int | None
-    """The open ones that the baseline did not have, if there is one."""
+    """The open ones that the baseline, or else the pass before, did not have."""
 
     @property
     def headline(self) -> str:
@@ -104,3 +119,36 @@ class Tally(Record, frozen=True, kw_only=True):
 
     def __str__(self) -> str:
         return f"{self.headline} ({self.states})" if self.by_state else self.headline
+
+
+class Owed(Record, frozen=True, kw_only=True):
+    """What an audit has still to do."""
+
+    to_read: dict[str, tuple[Lines, ...]]
+    """New or changed code, and parts that an ant did not get through."""
+    to_judge_again: tuple[str, ...]
+    """Findings whose code has changed."""
+    to_judge: tuple[str, ...]
+    """Unchecked findings, and dismissed ones whose code has changed. Only a scorer does these."""
+    never_read: int
+    """In lines. They are read on request, and fail no gate."""
+    nothing_read: bool
+
+    @property
+    def is_complete(self) -> bool:
+        return not (self.to_read or self.to_judge_again or self.nothing_read)
+
+    @property
+    def n_lines(self) -> int:
+        return sum(map(count_lines, self.to_read.values()))
+
+    def __str__(self) -> str:
+        """Why the audit is incomplete."""
+        parts = (f"{name}:{first}-{last}" for name, ranges in self.to_read.items() for first, last in ranges)
+        causes = [
+            self.nothing_read and "nothing was read",
+            self.to_read and f"{counted(self.n_lines, 'line')} to read ({listing(parts, 5)})",
+            self.to_judge_again
+            and f"{counted(len(self.to_judge_again), 'finding')} to judge again ({listing(self.to_judge_again, 5)})",
+        ]
+        return "; ".join(str(cause) for cause in causes if cause)

@@ -1,13 +1,12 @@
 """Judging findings: by the scorer, or by a person who dismisses one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from swarm_es.domain.documents import Unusable, brief, listing
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.findings import claims
 from swarm_es.domain.findings.events import (
-    FindingDismissed,
     FindingJudged,
     FindingMerged,
     FindingSplit,
@@ -17,17 +16,16 @@ from swarm_es.domain.findings.events import (
 from swarm_es.domain.findings.filing import new_id
 from swarm_es.domain.findings.ledger import Entry, Ledger
 from swarm_es.domain.findings.outline import flatten
-from swarm_es.domain.findings.records import SEVERITIES, FindingState
+from swarm_es.domain.findings.records import SEVERITIES, Look
 
 MAX_JUDGED_AT_ONCE = 60
 MAX_REASON = 2000
 VERDICTS = ("confirmed", "refuted", "duplicate")
-_STATES: dict[str, FindingState] = {"confirmed": "confirmed", "refuted": "refuted"}
 
 
 def unjudged(ledger: Ledger) -> list[Entry]:
-    """The open findings that no scorer has seen."""
-    return [entry for entry in ledger.entries.values() if entry.state == "unchecked" and not entry.reviewed]
+    """The findings that await a verdict, and have not been put to anyone."""
+    return [ledger.entries[finding] for finding in ledger.awaiting]
 
 
 def to_judge(ledger: Ledger) -> list[Entry]:
@@ -43,38 +41,63 @@ def read_verdicts(ledger: Ledger, given: Any) -> dict[str, dict[str, Any]]:
     for name, item in given.items() if isinstance(given, dict) else ():
         answer = item if isinstance(item, dict) else {"verdict": item}
         entry, verdict = ledger.entries.get(ledger.to_id(name)), str(answer.get("verdict")).strip().lower()
-        if entry and entry.state == "unchecked" and verdict in VERDICTS:
+        if entry and (entry.state == "unchecked" or entry.is_outdated) and verdict in VERDICTS:
             verdicts[entry.id] = answer | {"verdict": verdict}
     return verdicts
 
 
-def require_verdicts(ledger: Ledger, answer: dict[str, Any]) -> None:
+def require_verdicts(ledger: Ledger, asked: Sequence[str], answer: dict[str, Any]) -> None:
     """A scorer may give no verdicts. But an answer that is something else, or gives only senseless ones, is wrong."""
-    waiting, given = [entry.id for entry in to_judge(ledger)], answer.get("findings")
+    given = answer.get("findings")
     is_an_answer = read_verdicts(ledger, given) if given else answer.keys() & {"findings", "scores"}
-    if waiting and not is_an_answer:
-        wanted = f"a `verdict` ({', '.join(VERDICTS)}) for each of {listing(waiting, 5)}"
+    if asked and not is_an_answer:
+        wanted = f"a `verdict` ({', '.join(VERDICTS)}) for each of {listing(asked, 5)}"
         raise Unusable(f"needs `findings`, an object by id with {wanted}, and has {brief(given)}")
 
 
-def judge(ledger: Ledger, verdicts: Mapping[str, dict[str, Any]], *, saw_all: bool) -> Iterator[LedgerEvent]:
+def judge(
+    ledger: Ledger, verdicts: Mapping[str, dict[str, Any]], shown: Sequence[str], worker: str | None = None
+) -> Iterator[LedgerEvent]:
     """Each event is to be folded before the next is asked for, as one verdict may bear on another.
 
-    With `saw_all`, the scorer was shown all that was due, so what it passed over is not put to it again.
+    What the scorer was `shown`, and passed over, is not put to it again.
     """
-    shown = [entry.id for entry in to_judge(ledger)] if saw_all else []
-    if seen := tuple(dict.fromkeys([*shown, *verdicts])):
-        yield FindingsReviewed(findings=seen)
+    if (seen := tuple(dict.fromkeys([*shown, *verdicts]))) or worker:
+        yield FindingsReviewed(findings=seen, worker=worker)
     for finding, answer in verdicts.items():
         yield from _splits(ledger, ledger.entries[finding], answer.get("split"))
     for finding, answer in verdicts.items():
-        if state := _STATES.get(answer["verdict"]):
-            severity = claims.to_severity(answer.get("severity")) or ledger.entries[finding].severity
-            yield FindingJudged(finding=finding, state=state, severity=severity, reason=_reason(answer))
+        if answer["verdict"] != "duplicate":
+            yield judged(ledger.entries[finding], _look(ledger.entries[finding], answer))
     for finding, answer in verdicts.items():
         kept = ledger.find(str(answer.get("of"))) if answer["verdict"] == "duplicate" else None
-        if kept and kept.id != finding and kept.has_code:
+        if kept and kept.id != finding and kept.has_code and not ledger.entries[finding].dismissed_by:
             yield FindingMerged(finding=finding, into=kept.id, reason=_reason(answer))
+
+
+def _look(entry: Entry, answer: dict[str, Any]) -> Look:
+    """What is refuted after its code has changed was mended, unless it was never true."""
+    was_mended = entry.is_outdated and entry.state != "refuted"
+    return Look(
+        state="confirmed" if answer["verdict"] == "confirmed" else "gone" if was_mended else "refuted",
+        severity=claims.to_severity(answer.get("severity")) or entry.severity,
+        reason=_reason(answer),
+        lifts_dismissal=entry.lifts_dismissal
+        or (entry.state == "dismissed" and answer.get("reopen") is True),
+        is_older=not answer["introduced"] if isinstance(answer.get("introduced"), bool) else entry.is_older,
+    )
+
+
+def judged(entry: Entry, look: Look) -> FindingJudged:
+    look = entry.as_triaged(look)
+    return FindingJudged(
+        finding=entry.id,
+        state=look.state,
+        severity=look.severity,
+        reason=look.reason,
+        lifts_dismissal=look.lifts_dismissal,
+        is_older=look.is_older,
+    )
 
 
 def _reason(answer: dict[str, Any]) -> str:
@@ -93,16 +116,3 @@ def named(ledger: Ledger, name: str) -> Entry:
     if entry := ledger.find(name):
         return entry
     raise InvalidInput("no_such_finding", f"There is no finding {brief(name)}.", ("findings", "--all"))
-
-
-def dismiss(ledger: Ledger, name: str, reason: str) -> FindingDismissed | None:
-    """None if it is dismissed already, for that reason."""
-    entry, reason = named(ledger, name), flatten(reason, MAX_REASON)
-    if not reason:
-        again = ("findings", "dismiss", entry.id, "--reason", "TEXT")
-        raise InvalidInput("reason_needed", "A dismissal needs a reason, for the audit trail.", again)
-    if not entry.is_open and entry.state != "dismissed":
-        message = f"{entry.id} is {entry.state}, so it is not open and needs no dismissal."
-        raise InvalidInput("not_open", message, ("why", "finding", entry.id))
-    is_repeat = entry.state == "dismissed" and entry.reason == reason
-    return None if is_repeat else FindingDismissed(finding=entry.id, reason=reason)

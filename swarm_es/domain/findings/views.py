@@ -4,25 +4,39 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from swarm_es.domain.findings.events import FindingCarried, FindingReported
-from swarm_es.domain.findings.ledger import Entry, Ledger
+from msgspec.structs import replace
+
+from swarm_es.domain.events import Event
+from swarm_es.domain.findings.events import FindingCarried, FindingFollowed, FindingReported
+from swarm_es.domain.findings.ledger import Entry, Ledger, Mention
 from swarm_es.domain.findings.records import SEVERITIES, STATES, CheckedReport, FindingState, count_lines
 from swarm_es.domain.findings.replies import Coverage, Finding, FindingReport, Tally
 
 MAX_UNREAD_LISTED = 1000
 
 
-def reports_in(
-    ledger: Ledger, numbers: Iterable[int], events: Iterable[FindingReported | FindingCarried]
-) -> dict[int, CheckedReport]:
-    """Some of the ledger's reports in full. Only these are kept, however many events there are."""
+def reports_in(ledger: Ledger, numbers: Iterable[int], events: Iterable[Event]) -> dict[int, CheckedReport]:
+    """Some of the ledger's reports in full, each where its code is now. Only these are kept in memory."""
     wanted = {ledger.reports[number].logged: number for number in numbers}
-    return {
-        wanted[event.seq, part]: report
-        for event in events
-        for part, report in enumerate(event.reports if isinstance(event, FindingCarried) else [event.report])
-        if (event.seq, part) in wanted
-    }
+    found: dict[int, CheckedReport] = {}
+    for event in events:
+        if isinstance(event, FindingFollowed):
+            spots = {move.report: move.spot for move in event.moves if move.spot and move.report in found}
+            found |= {number: replace(found[number], spot=spot) for number, spot in spots.items()}
+        elif isinstance(event, FindingReported | FindingCarried):
+            given = enumerate(event.reports if isinstance(event, FindingCarried) else [event.report])
+            found |= {wanted[event.seq, part]: one for part, one in given if (event.seq, part) in wanted}
+    return {number: _moved(report, ledger.reports[number]) for number, report in found.items()}
+
+
+def _moved(report: CheckedReport, mention: Mention) -> CheckedReport:
+    spot = replace(report.spot, file=mention.file)
+    if spot.line and spot.last_line and mention.line:
+        shift = mention.line - spot.line
+        n_cut = max(1 - spot.code_from - shift, 0)
+        spot = replace(spot, line=mention.line, last_line=spot.last_line + shift)
+        spot = replace(spot, code=spot.code[n_cut:], code_from=spot.code_from + shift + n_cut)
+    return replace(report, spot=spot, site=mention.site)
 
 
 def finding(ledger: Ledger, entry: Entry, reports: Mapping[int, CheckedReport]) -> Finding:
@@ -45,8 +59,10 @@ def finding(ledger: Ledger, entry: Entry, reports: Mapping[int, CheckedReport]) 
         evidence=first.claim.evidence,
         reason=entry.reason,
         reports=tuple(_report(ledger, number, reports.get(number)) for number in entry.reports),
-        dismissed_by=entry.dismissed_by or None,
-        new=entry.is_new if ledger.baseline else None,
+        dismissed_by=entry.dismissed_by if entry.state == "dismissed" else None,
+        new=ledger.is_new(entry),
+        outdated=entry.is_outdated and entry.state != "dismissed",
+        older=entry.is_older,
     )
 
 
@@ -78,7 +94,7 @@ def tally(ledger: Ledger) -> Tally:
         open=len(still_open),
         by_severity={severity: severities[severity] for severity in SEVERITIES if severities[severity]},
         by_state={state: states[state] for state in STATES if states[state]},
-        new=sum(entry.is_new for entry in still_open) if ledger.baseline else None,
+        new=sum(bool(ledger.is_new(entry)) for entry in still_open) if ledger.has_a_past else None,
     )
 
 
@@ -88,7 +104,9 @@ def coverage(ledger: Ledger) -> Coverage | None:
         return None
     unread = {name: tuple(lines) for name in ledger.files if (lines := ledger.unread(name))}
     sizes = {name: count_lines(lines) for name, lines in unread.items()}
-    total = sum(n_lines for _, n_lines in ledger.files.values())
+    total = sum(n_lines for _, n_lines in ledger.files.values()) - sum(
+        map(count_lines, ledger.untouched.values())
+    )
     return Coverage(
         lines=total,
         lines_read=total - sum(sizes.values()),

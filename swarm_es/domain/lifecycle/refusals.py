@@ -57,7 +57,7 @@ def unless_pause_is_ours(command: str, state: State, actor: str) -> Refusal | No
 
 
 def unless_an_iteration_is_left(state: State) -> Refusal | None:
-    if state.iteration < state.max_iterations:
+    if state.audit_pass or state.n_rounds_used < state.max_iterations:
         return None
     seen = f"all {state.max_iterations} iterations have run"
     return _refuse("select", "within_max_iterations", seen, "max_iterations", ("extend", "1"))

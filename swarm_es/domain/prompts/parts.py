@@ -30,3 +30,9 @@ def delivery(output_path: str | None) -> str:
 
 def retry_note(reason: str) -> str:
     return f"An earlier attempt at this failed: {shorten(reason, 1000)}\nTake care to avoid that.\n\n"
+
+
+def text_to_read(parts: Iterable[str]) -> str:
+    return sections(
+        The_text="\n\n".join(["Each line follows its number.", *shown]) if (shown := list(parts)) else ""
+    )

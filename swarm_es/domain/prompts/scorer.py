@@ -1,6 +1,6 @@
 """What the scorer is shown, and what it is asked."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from swarm_es.domain.config import as_list
@@ -9,6 +9,7 @@ from swarm_es.domain.findings.claims import evidence_of
 from swarm_es.domain.findings.ledger import Entry, Ledger
 from swarm_es.domain.findings.outline import without_self_scores
 from swarm_es.domain.findings.records import CheckedReport
+from swarm_es.domain.prompts.ant import OBJECTIVE
 from swarm_es.domain.prompts.parts import MATERIAL, bullets, delivery, quoted, sections
 from swarm_es.domain.state import State
 
@@ -22,15 +23,15 @@ _VERDICTS = """\
 - If some of a finding's numbered reports are of a different problem, add "split": [<their numbers>]."""
 
 
-def finding_to_judge(ledger: Ledger, entry: Entry, first: CheckedReport) -> dict[str, Any]:
-    """One finding, with the code around it and the known findings nearby."""
+def finding_to_judge(
+    ledger: Ledger, entry: Entry, first: CheckedReport, asked: Container[str]
+) -> dict[str, Any]:
+    """One finding, with the code around it and the findings nearby that are not `asked` about."""
     claim, spot = first.claim, first.spot
     known = [
         other
-        for other in ledger.entries.values()
-        if (other.file or other.node) == (entry.file or entry.node)
-        and other.has_code
-        and (other.reviewed or other.state != "unchecked")
+        for other in ledger.entries_in([entry.file])
+        if (entry.file or other.node == entry.node) and other.has_code and other.id not in asked
     ]
     known.sort(key=lambda other: abs((other.line or 0) - (entry.line or 0)))
     mentions = [ledger.reports[number] for number in entry.reports]
@@ -72,39 +73,32 @@ def results_to_score(state: State) -> list[dict[str, Any]]:
 
 
 def scorer_prompt(state: State, findings: Sequence[dict[str, Any]], output_path: str | None) -> str:
-    rubric, results = state.config.scoring.rubric, ""
-    if state.seeks_findings:
-        task = "Judge each finding by itself, and be sceptical."
-        shape = f'One JSON object, with an entry for every finding under the key "findings": {_VERDICTS}'
-    else:
-        task = "Check each result against its evidence, and score it."
-        rubric = rubric or "How well does the finding meet the objective, and does it hold?"
-        results = "\n".join([MATERIAL, *map(quoted, results_to_score(state))])
-        shape = (
-            f'One JSON object, with an entry for every ant:\n{{"iteration": {state.iteration}, "scores": '
-            '{<ant id>: {"verified_score": <0 to 1>, "rationale": <one sentence>}}}'
-        )
-        if findings:
-            shape += f'\nJudge each finding too, under the key "findings": {_VERDICTS}'
-    to_judge = [_in_prompt(finding, has_results=bool(results)) for finding in findings]
+    rubric = state.config.scoring.rubric or "How well does the finding meet the objective, and does it hold?"
+    shape = (
+        f'One JSON object, with an entry for every ant:\n{{"iteration": {state.iteration}, "scores": '
+        '{<ant id>: {"verified_score": <0 to 1>, "rationale": <one sentence>}}}'
+    )
+    if findings:
+        shape += f'\nJudge each finding too, under the key "findings": {_VERDICTS}'
     body = sections(
-        Objective=state.objective,
+        Objective=state.objective or OBJECTIVE,
         Feedback_from_the_user=bullets(state.round.feedback if state.round else ()),
-        Rubric=rubric if isinstance(rubric, str) else quoted(rubric) if rubric else "",
+        Rubric=rubric if isinstance(rubric, str) else quoted(rubric),
         Evidence_that_was_asked_for=bullets(as_list(state.config.ant_prompt.evidence_requirements)),
-        Results=results,
-        Findings="\n\n".join([MATERIAL, *to_judge]) if to_judge else "",
+        Results="\n".join([MATERIAL, *map(quoted, results_to_score(state))]),
+        Findings="\n\n".join([MATERIAL, *map(_in_prompt, findings)]) if findings else "",
         Your_result=shape,
     )
-    return f"You are the scorer of an ant colony. {task} Change nothing.\n\n{body}{delivery(output_path)}"
+    opening = "You are the scorer of an ant colony. Check each result against its evidence, and score it."
+    return f"{opening} Change nothing.\n\n{body}{delivery(output_path)}"
 
 
-def _in_prompt(finding: dict[str, Any], has_results: bool) -> str:
+def _in_prompt(finding: dict[str, Any]) -> str:
     """The code has its line numbers, so nothing in it can pass for a part of the prompt."""
     reports = finding["reports"]
     shown = {key: finding[key] for key in ("id", "title", "severity", "file", "node", "line", "detail")}
     shown |= {"reports": reports} if len(reports) > 1 else {"ant_id": reports[0]["ant_id"]}
-    if has_results and finding["from_summary"]:
+    if finding["from_summary"]:
         shown["detail"] = "see its ant's result"
     shown["known_nearby"] = finding["nearby"]
     return f"{quoted({key: value for key, value in shown.items() if value})}\n{finding['code']}".rstrip()

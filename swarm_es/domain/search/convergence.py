@@ -1,6 +1,5 @@
 """The stop rules."""
 
-from swarm_es.domain.documents import counted
 from swarm_es.domain.events import StopChecked
 from swarm_es.domain.records import RuleCheck
 from swarm_es.domain.search.scoring import is_trusted
@@ -13,14 +12,19 @@ def check_rules(state: State) -> tuple[RuleCheck, ...]:
     if not state.closed:
         return ()
     rules = state.config.convergence
+    has_rounds_since_extend = len(state.closed) > state.extended_after  # `extend` restarts most rules.
     checks = [("max_iterations", _max_iterations(state))]
     most = state.config.swarm.max_ants
     before_extend = sum(closed.n_ants for closed in state.closed[: state.extended_after])
-    if most and before_extend < most:  # An `extend` past it lifts it.
+    if state.audit_pass and state.ledger.last_pass:
+        sent, most = state.audit_pass.n_ants, state.ledger.last_pass.ants
+        fired = sent >= most and has_rounds_since_extend
+        checks = [("max_ants", (fired, f"{sent} of the pass's {most} ants were dispatched"))]
+    elif most and before_extend < most:  # An `extend` past it lifts it.
         sent = state.n_ants_closed
         checks.append(("max_ants", (sent >= most, f"{sent} of {most} ants were dispatched")))
-    has_rounds_since_extend = len(state.closed) > state.extended_after  # `extend` restarts the rules below.
-    if has_rounds_since_extend and state.seeks_findings:
+    has_scores = len(state.scored) == len(state.closed) and state.scored[-1].best.source != "findings"
+    if has_rounds_since_extend and not has_scores:
         checks.append(("nothing_new", _nothing_new(state)))
     elif has_rounds_since_extend:
         if rules.entropy_floor.enabled and state.space.n_edges:
@@ -42,28 +46,24 @@ def has_converged(state: State) -> bool:
 
 
 def _max_iterations(state: State) -> tuple[bool, str]:
-    done = len(state.closed)
+    done = state.n_rounds_used
     return done >= state.max_iterations, f"{done} of {state.max_iterations} iterations are closed"
 
 
 def _nothing_new(state: State) -> tuple[bool, str]:
-    if state.nodes_are_files:
-        unread, unit = state.ledger.count_unread(), "line"
-    else:
-        unread, unit = len(state.space.nodes) - len(state.pheromone.nodes), "node"
-    finders = sum(trail.score > 0 for trail in state.closed[-1].trails)
-    detail = f"{counted(unread, unit)} unread, and {finders} of the last ants found anything new"
-    return not unread and not finders, detail
+    if state.closed[-1].is_exhausted or "nothing_new" in state.stop_reasons:
+        return True, "nothing that is due is left to hand out"
+    return False, "there is more to hand out"
 
 
 def _entropy_floor(state: State) -> tuple[bool, str]:
-    entropy, floor = state.closed[-1].stats.entropy, state.config.convergence.entropy_floor.threshold
+    entropy, floor = state.scored[-1].stats.entropy, state.config.convergence.entropy_floor.threshold
     return entropy < floor, f"entropy is {entropy:.4f}, and the floor is {floor}"
 
 
 def _target_score(state: State) -> tuple[bool, str]:
     target = state.config.convergence.target_score.value
-    trails = (trail for closed in state.closed[state.extended_after :] for trail in closed.trails)
+    trails = (trail for closed in state.scored[state.extended_after :] for trail in closed.trails)
     best = max((trail.score for trail in trails if is_trusted(state.config, trail)), default=None)
     if best is None:
         return False, f"no verified score yet, and the target is {target}"
@@ -83,7 +83,7 @@ def _stagnation(state: State) -> tuple[bool, str]:
 
 
 def best_after(state: State, iteration: int) -> float:
-    return state.closed[iteration - 1].best.score if iteration else 0.0
+    return state.scored[iteration - 1].best.score if iteration else 0.0
 
 
 def note_stop(state: State) -> StopChecked | None:

@@ -6,9 +6,9 @@ from typing import Protocol
 from swarm_es.domain import documents
 from swarm_es.domain.config import Aco
 from swarm_es.domain.errors import RuntimeFailure
-from swarm_es.domain.events import IterationClosed, IterationOpened, ReportWritten
+from swarm_es.domain.events import IterationClosed, IterationOpened
 from swarm_es.domain.prompts.ant import briefing, orders
-from swarm_es.domain.records import Trail
+from swarm_es.domain.records import Rejection, Trail
 from swarm_es.domain.search import scoring
 from swarm_es.domain.search.pheromone import Deposited, Pheromone, Stats
 from swarm_es.domain.search.space import Walked
@@ -59,16 +59,13 @@ def closing(state: State, trails: Sequence[Trail], numerics: Numerics) -> Iterat
         deposited=deposited,
         stats=numerics.statistics(state.pheromone.after(aco, deposited), state.space.n_edges, aco),
         mean_score=sum(trail.score for trail in trails) / len(trails),
-        rejected=tuple(
-            sorted(state.rejections, key=lambda rejection: (rejection.file or "", rejection.ant or ""))
-        ),
+        rejected=rejections(state),
         missing=tuple(name for name in state.ants if name not in counted),
     )
 
 
-def reporting(analysis: str | None) -> ReportWritten:
-    """With no analysis, the built-in report stands."""
-    return ReportWritten(analysis=analysis)
+def rejections(state: State) -> tuple[Rejection, ...]:
+    return tuple(sorted(state.rejections, key=lambda rejection: (rejection.file or "", rejection.ant or "")))
 
 
 def no_results(state: State, half_written: list[str]) -> RuntimeFailure:
@@ -83,20 +80,28 @@ def no_results(state: State, half_written: list[str]) -> RuntimeFailure:
     )
 
 
-def unverified_error(state: State, ants: list[str], otherwise: str = "no score was given") -> RuntimeFailure:
-    """`ants` are findings, under that goal."""
-
+def unverified_error(state: State, otherwise: str = "no score was given") -> RuntimeFailure:
     def cause(name: str) -> str:
         voided = "its result is newer than the scores file" if state.ants[name].voided_scores else None
         return state.ants[name].score_failure or voided or otherwise
 
-    if state.seeks_findings:
-        lacking, way_on = f"verdict for {documents.listing(ants, 5)} ({otherwise})", "leave them unchecked"
-    else:
-        causes = documents.listing(f"{name} ({cause(name)})" for name in ants)
-        lacking, way_on = f"verified score for {causes}", "accept self scores"
+    ants = scoring.without_score(state)
+    causes = documents.listing(f"{name} ({cause(name)})" for name in ants)
     message = (
-        f"Iteration {state.iteration} stays open, with every result kept. No {lacking}. "
-        f"Mend that and repeat, or {way_on} with --allow-unverified."
+        f"Iteration {state.iteration} stays open, with every result kept. No verified score for {causes}. "
+        "Mend that and repeat, or accept self scores with --allow-unverified."
     )
     return RuntimeFailure("unverified", message, ("update", "--iter", str(state.iteration)), unverified=ants)
+
+
+def no_verdicts(state: State, cause: str) -> RuntimeFailure:
+    lacking = [
+        *(finding for work in state.helpers.values() for finding in work.findings),
+        *state.ledger.awaiting,
+    ]
+    message = (
+        f"Iteration {state.iteration} stays open, with every result kept. No verdict for "
+        f"{documents.listing(lacking, 5)} ({cause}). "
+        "Mend that and repeat, or leave them unchecked with --allow-unverified."
+    )
+    return RuntimeFailure("unverified", message, ("next",), unverified=lacking)

@@ -5,14 +5,11 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from swarm_es.domain.config import SwarmConfig, Unit
 from swarm_es.domain.documents import Unusable, as_object, brief, listing
 from swarm_es.domain.events import ScoresRecorded
 from swarm_es.domain.findings.records import Severity
-from swarm_es.domain.findings.rewards import rewards
-from swarm_es.domain.findings.verdicts import require_verdicts, to_judge
 from swarm_es.domain.records import Result, Score, Source, Trail
 from swarm_es.domain.search.suggestions import Walk
 from swarm_es.domain.state import State
@@ -32,6 +29,8 @@ class VerdictEntry(Struct, kw_only=True):
     severity: Severity | None = None
     reason: str = ""
     split: list[int] = []
+    reopen: bool = False
+    introduced: bool | None = None
 
 
 class ScoresFile(Struct, kw_only=True):
@@ -54,14 +53,16 @@ def to_score(value: Any, source: Source, rationale: Any = "") -> Score:
     return Score(value=min(max(number, 0.0), 1.0), source=source, rationale=because)
 
 
+def for_this_iteration(state: State, document: Any) -> dict[str, Any]:
+    answer = as_object(document)
+    if str(iteration := answer.get("iteration", state.iteration)).removesuffix(".0") != str(state.iteration):
+        raise Unusable(f"is for `iteration` {brief(iteration)}, not {state.iteration}")
+    return answer
+
+
 def read_scores(state: State, document: Any) -> dict[str, Score]:
     """The scores of a scores file, for the ants of the open iteration that have a result."""
-    iteration, entries = as_object(document).get("iteration", state.iteration), document.get("scores")
-    if str(iteration) not in (str(state.iteration), f"{state.iteration}.0"):
-        raise Unusable(f"is for `iteration` {brief(iteration)}, not {state.iteration}")
-    if state.seeks_findings:  # An ant's score is its reward, which follows from the verdicts.
-        require_verdicts(state.ledger, document)
-        return {}
+    entries = for_this_iteration(state, document).get("scores")
     if not isinstance(entries, dict):
         raise Unusable(f"needs `scores`, an object by ant id, and has {brief(entries)}")
     scores, problems = {}, []
@@ -112,30 +113,14 @@ def unscored(state: State) -> list[str]:
 
 
 def without_score(state: State) -> list[str]:
-    owed = [name for name, ant in state.ants.items() if ant.result and ant.score is None]
-    return [] if state.seeks_findings else owed
-
-
-def awaiting_scorer(state: State) -> list[str]:
-    """Why a scorer is due: the findings to judge under that goal, else the ants to score."""
-    return [entry.id for entry in to_judge(state.ledger)] if state.seeks_findings else without_score(state)
+    return [name for name, ant in state.ants.items() if ant.result and ant.score is None]
 
 
 def trails(state: State) -> tuple[Trail, ...]:
     """In ant order, so that the order of arrival changes nothing."""
-    if state.seeks_findings:
-        earned = rewards(state.ledger)
-        return tuple(
-            _rewarded(state.config, name, result, earned.get(name, 0.0))
-            for name, result in state.results.items()
-        )
     return tuple(
         to_trail(state.config, name, ant.result, ant.score) for name, ant in state.ants.items() if ant.result
     )
-
-
-def _rewarded(config: SwarmConfig, ant_id: str, result: Result, reward: float) -> Trail:
-    return replace(to_trail(config, ant_id, result, Score(value=reward, source="findings")), flagged=False)
 
 
 def to_trail(config: SwarmConfig, ant_id: str, result: Result, score: Score | None) -> Trail:
@@ -168,7 +153,7 @@ def ranked(config: SwarmConfig, oldest_first: Iterable[Trail]) -> list[Trail]:
 
 def all_trails(state: State) -> list[Trail]:
     """Each ant once: an imported history may have counted one twice."""
-    return list({trail.ant_id: trail for closed in state.closed for trail in closed.trails}.values())
+    return list({trail.ant_id: trail for closed in state.scored for trail in closed.trails}.values())
 
 
 def best_distinct(state: State, count: int) -> list[Trail]:

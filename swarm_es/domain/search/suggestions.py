@@ -2,7 +2,6 @@
 
 from msgspec import Struct
 
-from swarm_es.domain.records import Reading
 from swarm_es.domain.search.space import Walked
 
 
@@ -18,7 +17,6 @@ class Suggestion(Struct, frozen=True, kw_only=True):
     why: str
     hints: tuple[tuple[int, int, float], ...]
     """(from, to, probability): each hop of the path, and the next best few moves from the same node."""
-    reading: tuple[Reading, ...] = ()
 
 
 class NodeEstimate(Struct, frozen=True, kw_only=True):

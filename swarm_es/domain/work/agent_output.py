@@ -34,7 +34,9 @@ def looks_like_scores(document: dict[str, Any]) -> bool:
 
 
 def looks_like_answer(document: dict[str, Any]) -> bool:
-    return looks_like_result(document) or looks_like_scores(document)
+    return (
+        looks_like_result(document) or looks_like_scores(document) or isinstance(document.get("parts"), list)
+    )
 
 
 def read_document(answer: Any, fits: Fits) -> dict[str, Any] | None:

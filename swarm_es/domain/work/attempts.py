@@ -24,6 +24,7 @@ from swarm_es.domain.work.workers import (
     Liveness,
     Standing,
     most_failed,
+    role_of,
     roll_call,
 )
 
@@ -72,7 +73,7 @@ def taking_over(has_scorer: bool) -> RunnerStarted:
     return RunnerStarted(has_scorer=has_scorer)
 
 
-def may_be_an_ants(state: State, scores_version: str | None) -> bool:
+def scores_file_is_tainted(state: State, scores_version: str | None) -> bool:
     """Whether the scores file was written while one of the runner's ants ran, and so verifies nothing."""
     running = [attempt for attempt in state.running_attempts() if is_ant_id(attempt.worker)]
     tainted = state.round is not None and state.round.tainted_scores == scores_version
@@ -95,8 +96,8 @@ def hand_to_runner(state: State, again: Iterable[str], actor: str) -> AntsLeased
     return AntsLeased(ants=names, until=None, respawn=True) if names else None
 
 
-def request_role(state: State, role: str) -> RoleRequested | None:
-    return None if role in state.requested else RoleRequested(role=role)
+def request(state: State, worker: str) -> RoleRequested | None:
+    return None if worker in state.requested else RoleRequested(role=role_of(worker), worker=worker)
 
 
 def named_ants(state: State, respawn: Respawn) -> list[str]:
@@ -113,5 +114,9 @@ def to_start_again(state: State, seen: Liveness, resumed_from: Phase, respawn: R
         wanted += ["overdue", "failed"]
     elif resumed_from == "paused" and state.driven_by_runner and most_failed(roll):
         wanted.append("failed")  # That is why it paused, so resuming means trying them again.
-    by_name = {name for name in named_ants(state, respawn) if roll[name] != "done" and name not in seen.held}
+    by_name = {
+        name
+        for name in named_ants(state, respawn)
+        if roll.get(name, "done") != "done" and name not in seen.held
+    }
     return [] if spent_budget(state) else [name for name in roll if roll[name] in wanted or name in by_name]

@@ -6,7 +6,7 @@ from typing import Literal
 
 from swarm_es.domain.documents import listing
 from swarm_es.domain.events import AttemptEnded
-from swarm_es.domain.findings.verdicts import MAX_JUDGED_AT_ONCE, unjudged
+from swarm_es.domain.findings.verdicts import MAX_JUDGED_AT_ONCE
 from swarm_es.domain.state import State
 from swarm_es.domain.work.backoff import MAX_LOSSES
 from swarm_es.domain.work.cost import money
@@ -28,7 +28,7 @@ class Budget:
         """Workers that have ended without a figure."""
         self.under_way = {name for name, ant in state.ants.items() if ant.lease}
         known: dict[str, list[float]] = defaultdict(list)
-        for worker, bills in state.bills.items():
+        for worker, bills in state.budgeted_bills.items():
             if bills and bills[-1].is_open and bills[-1].attempt:
                 self.under_way.add(worker)
             for bill in bills:
@@ -45,7 +45,7 @@ class Budget:
         # A scorer that has run and reported nothing is taken to be a program, and free.
         is_untried = state.needs_scorer and "scorer" not in map(role_of, self.unreported)
         per_call = dearest.get("scorer", (self.dearest_ant or 0) if is_untried else 0)
-        calls = 1 + len(unjudged(state.ledger)) // MAX_JUDGED_AT_ONCE if state.seeks_findings else 1
+        calls = 1 + len(state.ledger.awaiting) // MAX_JUDGED_AT_ONCE if state.ledger.pieces else 1
         self.for_scorer = per_call * calls
         assumed = sum(dearest.get(role_of(worker), 0) for worker in self.unreported)
         self.left = round(limit - self.spent - assumed, 9)
@@ -119,14 +119,6 @@ def unknown_cost(state: State, endings: Sequence[AttemptEnded]) -> str | None:
     return None
 
 
-def too_spent_to_judge(state: State) -> Budget | None:
-    """An iteration's first scorer always starts. One for further findings starts only while something is left."""
-    has_answered = state.round and state.ledger.reviewed_seq > state.round.opened_seq
-    if not (state.seeks_findings and has_answered):
-        return None
-    return next((budget for budget in budgets(state) if budget.left <= 0), None)
-
-
 def holds_an_analyst(state: State) -> bool:
     return all(budget.left > 0 and budget.left >= (budget.dearest_ant or 0) for budget in budgets(state))
 
@@ -140,7 +132,10 @@ def usd_left(state: State, role: str) -> float | None:
         return max(budget.free, budget.for_scorer, budget.dearest_ant or 0) or None
     if role != "ant":
         return max(budget.free, budget.dearest_ant or 0) or None
-    waiting = sum(not ant.result and name not in budget.under_way for name, ant in state.ants.items())
+    waiting = sum(
+        not (ant.result or ant.is_withdrawn) and name not in budget.under_way
+        for name, ant in state.ants.items()
+    )
     share = (budget.free - budget.for_scorer) / max(min(budget.room(), waiting), 1)
     # An ant that meets its cap is paid for and gives nothing, so it may use all that is held for it.
     return max(share, min(budget.for_ant, budget.left - budget.for_scorer), 0) or None

@@ -153,11 +153,11 @@ def _read(
     state: State, ant_id: str, document: dict[str, Any], is_file: Callable[[str], bool]
 ) -> tuple[Result, list[str]]:
     """The result, and warnings about it."""
-    if state.seeks_findings:
+    if state.config.swarm.goal == "findings":
         _require_findings(document)
-        ant = state.ants.get(ant_id)
-        path = tuple(map(state.space.number, ant.orders.suggested_path)) if ant else ()
-        return Result(path=path, self_score=0, self_confidence=0, digest=digest(document), body=document), []
+        return Result(path=(), self_score=0, self_confidence=0, digest=digest(document), body=document), []
+    if document.get("incomplete") is True:
+        raise Unusable("is cut short")
     try:
         given = msgspec.convert(document | {"ant_id": ant_id}, AntResult, strict=False)
     except msgspec.ValidationError as error:

@@ -1,10 +1,10 @@
 """Who is done, who is working and who must be started again."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, cast
 
 from swarm_es.domain.events import AttemptStarted
-from swarm_es.domain.records import Record
+from swarm_es.domain.records import Record, Role
 from swarm_es.domain.state import State
 
 MAX_FAILURES = 2
@@ -22,16 +22,13 @@ class Liveness(Record, frozen=True, kw_only=True):
     """The workers whose latest attempt still holds its lock."""
 
 
-def scorer_name(iteration: int) -> str:
-    return f"scorer-{iteration}"
+def worker_name(role: Role, iteration: int, number: int = 1) -> str:
+    """Of any worker but an ant. An iteration's first of a role has no number."""
+    return f"{role}-{iteration}" + (f"-{number}" if number > 1 else "")
 
 
-def analyst_name(iteration: int) -> str:
-    return f"analyst-{iteration}"
-
-
-def role_of(worker: str) -> str:
-    return worker.partition("-")[0].lower()
+def role_of(worker: str) -> Role:
+    return cast(Role, worker.partition("-")[0].lower())
 
 
 def is_alive(state: State, attempt: AttemptStarted, seen: Liveness) -> bool:
@@ -62,7 +59,7 @@ def standing(state: State, name: str, seen: Liveness) -> Standing:
 
 
 def roll_call(state: State, seen: Liveness) -> dict[str, Standing]:
-    return {name: standing(state, name, seen) for name in state.ants}
+    return {name: standing(state, name, seen) for name, ant in state.ants.items() if not ant.is_withdrawn}
 
 
 def ants_in(roll: dict[str, Standing], *standings: Standing) -> list[str]:

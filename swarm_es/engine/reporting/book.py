@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from swarm_es.domain.events import Event, ResultAccepted, ResultLate
 from swarm_es.domain.findings import filing, views
-from swarm_es.domain.findings.events import FindingCarried, FindingReported, LedgerEvent
+from swarm_es.domain.findings.events import FindingCarried, FindingFollowed, FindingReported, LedgerEvent
 from swarm_es.domain.findings.fold import fold
 from swarm_es.domain.findings.ledger import Entry, Ledger
 from swarm_es.domain.findings.records import CheckedReport
@@ -24,11 +24,11 @@ def load_reports(
     ledger: Ledger, numbers: Sequence[int], history: History, later: Iterable[Event] = ()
 ) -> dict[int, CheckedReport]:
     """Some of the ledger's reports in full. `later` are events that are not in the history."""
-    seqs = [seq for number in numbers if (seq := ledger.reports[number].logged[0]) <= history.head.seq]
-    kinds = (FindingReported, FindingCarried)
+    mentions = [ledger.reports[number] for number in numbers]
+    seqs = [seq for one in mentions for seq in (one.logged[0], one.spot_seq) if 0 < seq <= history.head.seq]
+    kinds = (FindingReported, FindingCarried, FindingFollowed)
     logged = history.of_type(*kinds, first=min(seqs), last=max(seqs)) if seqs else ()
-    events = (event for event in chain(logged, later) if isinstance(event, FindingReported | FindingCarried))
-    return views.reports_in(ledger, numbers, events)
+    return views.reports_in(ledger, numbers, chain(logged, later))
 
 
 class Book:
@@ -42,7 +42,7 @@ class Book:
         self.state, self.history, self.ledger, self._staged = state, history, state.ledger, staged
         self.unrecorded: list[LedgerEvent] = []
         """The events that filed those results."""
-        answered = {trail.ant_id for closed in state.closed for trail in closed.trails} | state.results.keys()
+        answered = {trail.ant_id for closed in state.scored for trail in closed.trails} | state.results.keys()
         answered |= {name for name, came in state.missing.items() if came}
         if answered - self.ledger.checked:
             self.ledger = deepcopy(self.ledger)

@@ -3,17 +3,15 @@
 from itertools import chain
 
 from swarm_es.disk.layout import ANALYSIS
-from swarm_es.domain.events import ResultLate, UsageReported
-from swarm_es.domain.findings.events import FindingDismissed, FindingReported
+from swarm_es.domain.events import ReportWritten, ResultLate, UsageReported
 from swarm_es.domain.prompts import analyst
-from swarm_es.domain.search.rounds import reporting
 from swarm_es.engine import lifecycle
 from swarm_es.engine.reporting import report, report_files
 from swarm_es.engine.reporting.book import Book
 from swarm_es.engine.transaction import Transaction
 
-_NEWS = (ResultLate, FindingReported, FindingDismissed, UsageReported)
-"""What may still happen to a completed session, and shows in its report."""
+_NEWS = (ResultLate, UsageReported)
+"""What may still happen to a completed session, and shows in its report, besides a change of the ledger."""
 
 
 def has_analysis(tx: Transaction) -> bool:
@@ -22,7 +20,7 @@ def has_analysis(tx: Transaction) -> bool:
 
 def analyst_prompt(tx: Transaction) -> str:
     book = Book(tx.state, tx.journal.history(), tx.staged)
-    text = report.to_markdown(book, report.build(book)).rpartition("<!--")[0]
+    text = report.to_markdown(tx.journal, book, report.build(tx.journal, book)).rpartition("<!--")[0]
     return analyst.analyst_prompt(
         tx.state, text, None if tx.journal.is_runner else tx.layout.output(ANALYSIS)
     )
@@ -37,7 +35,7 @@ def revise(tx: Transaction) -> None:
 def _is_current(tx: Transaction) -> bool:
     """Whether the last report on the log came after all that it would show."""
     state = tx.state
-    if state.report_seq <= (state.closed[-1].closed_seq if state.closed else 0):
+    if state.report_seq <= max(state.closed[-1].closed_seq if state.closed else 0, state.ledger.seq):
         return False
     logged = tx.journal.history().of_type(*_NEWS, first=state.report_seq)
     return not any(isinstance(event, _NEWS) for event in chain(tx.staged, logged))
@@ -50,7 +48,7 @@ def finish(tx: Transaction) -> None:
         lifecycle.attempt(tx, "complete")
     is_current = _is_current(tx)
     if not is_current:
-        tx.emit(reporting(report_files.analysts_text(tx.layout, state, tx.journal.history())))
+        tx.emit(ReportWritten(analysis=report_files.analysts_text(tx.layout, state, tx.journal.history())))
     tx.commit()
     only_missing = is_current and has_analysis(tx)
-    report.write_files(tx.layout, tx.journal.history(), state.report_seq, only_missing=only_missing)
+    report.write_files(tx.journal, tx.journal.history(), state.report_seq, only_missing=only_missing)

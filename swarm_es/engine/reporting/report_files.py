@@ -9,6 +9,7 @@ from swarm_es.disk.layout import ANALYSIS, REPORT, Layout
 from swarm_es.domain import documents
 from swarm_es.domain.events import ReportWritten
 from swarm_es.domain.replies import Report
+from swarm_es.domain.secrets import mask
 from swarm_es.domain.state import State
 from swarm_es.log.history import History
 from swarm_es.projections import markdown_report
@@ -20,6 +21,7 @@ def analysts_text(layout: Layout, state: State, history: History) -> str | None:
     text = documents.decode(files.read(layout.output(ANALYSIS)) or b"")
     if not text.strip() or markdown_report.is_untouched(text):
         return None
+    text = mask(text)
     outdated = bool(state.closed) and 0 < state.report_seq < state.closed[-1].closed_seq
     return None if outdated and history.event(ReportWritten, state.report_seq).analysis == text else text
 

@@ -1,29 +1,29 @@
 """Getting verified scores onto the record: given ones, the scorer's file, and the script's."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 from swarm_es.disk import files
 from swarm_es.disk.layout import Layout
 from swarm_es.domain import documents
-from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.findings import verdicts
 from swarm_es.domain.prompts.scorer import finding_to_judge, results_to_score, scorer_prompt
 from swarm_es.domain.records import Score
 from swarm_es.domain.replies import Brief
 from swarm_es.domain.search.scoring import (
-    awaiting_scorer,
     for_the_script,
     new_scores,
     read_scores,
     script_scores,
     without_score,
 )
+from swarm_es.domain.secrets import mask_document
 from swarm_es.domain.work.agent_output import looks_like_scores, parse_leniently, read_document
-from swarm_es.domain.work.attempts import may_be_an_ants
-from swarm_es.domain.work.usage import scorers_own_claim
+from swarm_es.domain.work.attempts import scores_file_is_tainted
+from swarm_es.domain.work.usage import own_claim
+from swarm_es.domain.work.workers import worker_name
 from swarm_es.engine.batch import Batch
 from swarm_es.engine.reporting.book import load_reports
 from swarm_es.engine.scoring.script import run_script
@@ -34,7 +34,10 @@ def scorer_brief(tx: Batch, *, printed: bool) -> Brief:
     state, path = tx.state, tx.layout.scores_file(tx.state.iteration)
     due = verdicts.to_judge(state.ledger)
     reports = load_reports(state.ledger, [entry.reports[0] for entry in due], tx.journal.history(), tx.staged)
-    to_judge = tuple(finding_to_judge(state.ledger, entry, reports[entry.reports[0]]) for entry in due)
+    to_judge = tuple(
+        finding_to_judge(state.ledger, entry, reports[entry.reports[0]], state.ledger.awaiting)
+        for entry in due
+    )
     return Brief(
         role="scorer",
         iteration=state.iteration,
@@ -45,67 +48,68 @@ def scorer_brief(tx: Batch, *, printed: bool) -> Brief:
     )
 
 
-def take_answer(tx: Batch, worker: str, answer: Any, problem: str | None) -> str | None:
-    """What a runner's scorer printed or returned. Returns what is wrong, unless all that was asked is answered."""
+def take_answer(tx: Batch, worker: str, answer: Any) -> str | None:
     state = tx.state
-
-    def still_owed() -> list[str]:
-        attempt = state.workers[worker].running
-        has_answered = state.seeks_findings and attempt and state.ledger.reviewed_seq > attempt.seq
-        return [] if has_answered else awaiting_scorer(state)
-
+    if state.round is None or worker != worker_name("scorer", state.iteration):
+        return None
+    is_its_own = (
+        worker in state.workers and state.workers[worker].running
+    )  # Else `update` was given the answer.
+    problem = record_file(tx, tx.layout) if is_its_own else None
     try:
-        given = read_document(answer, _may_be_a_scorers) if isinstance(answer, str) else answer
-        if still_owed() and given is not None:
-            _take_document(tx, documents.as_object(documents.storable(given, lenient=True)))
+        if (without_score(state) or not is_its_own) and (given := read_answer(answer, "scores")) is not None:
+            try:
+                tx.emit_any(new_scores(state, read_scores(state, given), None))
+            finally:  # The verdicts are paid for, whatever is wrong with the scores.
+                _record_verdicts(tx, given)
     except documents.Unusable as error:
         problem = f"its answer {error}"
-    missing, lacking = still_owed(), "verdict" if state.seeks_findings else "score"
-    return (problem or f"it gave no {lacking} for {documents.listing(missing)}") if missing else None
+    if not is_its_own:
+        return problem
+    missing = without_score(state)
+    return (problem or f"it gave no score for {documents.listing(missing)}") if missing else None
 
 
-def _may_be_a_scorers(document: dict[str, Any]) -> bool:
-    return looks_like_scores(document) or any(key == "findings" or key.startswith("F-") for key in document)
+def read_answer(answer: Any, key: str) -> dict[str, Any] | None:
+    """What a scorer printed or returned. It may leave out the `key` around it. Raises `Unusable`."""
 
+    def fits(document: dict[str, Any]) -> bool:
+        return looks_like_scores(document) or any(
+            name in (key, "findings") or name.startswith("F-") for name in document
+        )
 
-def _take_document(tx: Batch, answer: dict[str, Any]) -> None:
-    """Raises `Unusable`. Under the goal `best` the verdicts count even then: they are paid for."""
-    if not answer.keys() & {"scores", "findings"}:
-        answer = {"findings" if tx.state.seeks_findings else "scores": answer}
-    try:
-        _record_answer(tx, answer)
-    except documents.Unusable:
-        if not tx.state.seeks_findings:
-            _record_verdicts(tx, answer)
-        raise
-
-
-def _record_answer(tx: Batch, answer: dict[str, Any]) -> None:
-    """A scorer's scores and verdicts. Raises `Unusable`."""
-    tx.emit_any(new_scores(tx.state, read_scores(tx.state, answer), None))
-    _record_verdicts(tx, answer)
+    if (given := read_document(answer, fits) if isinstance(answer, str) else answer) is None:
+        return None
+    document = documents.as_object(mask_document(documents.storable(given, lenient=True)))
+    return document if document.keys() & {"scores", "findings", key} else {key: document}
 
 
 def _record_verdicts(tx: Batch, answer: dict[str, Any]) -> None:
-    ledger = tx.state.ledger
+    state, ledger, scorer = (
+        tx.state,
+        tx.state.ledger,
+        tx.state.workers.get(worker_name("scorer", tx.state.iteration)),
+    )
+    began = scorer.running.seq if scorer and scorer.running else state.seq
+    shown = [
+        entry.id for entry in verdicts.to_judge(ledger) if ledger.reports[entry.reports[0]].logged[0] <= began
+    ]
     given = verdicts.read_verdicts(ledger, answer.get("findings"))
-    for event in verdicts.judge(ledger, given, saw_all=not without_score(tx.state)):
+    for event in verdicts.judge(ledger, given, [] if without_score(state) else shown):
         tx.emit(event)
 
 
-def record_file(tx: Batch, layout: Layout | None = None) -> str | None:
-    """Takes in the open iteration's scores file, by default this session's. Returns what is wrong with it."""
-    state, layout = tx.state, layout or tx.layout
+def record_file(tx: Batch, layout: Layout) -> str | None:
+    """Takes in the open iteration's scores file. Returns what is wrong with it."""
+    state = tx.state
     path, version = layout.scores_file(state.iteration), scores_version(layout, state.iteration)
-    if state.round is None or may_be_an_ants(state, version):
+    if state.round is None or scores_file_is_tainted(state, version):
         return None
     if (data := files.read(path, documents.MAX_BYTES)) is None:
         return None
     is_new = version != state.round.scores_version  # A file that was read before must not undo a later score.
-    if state.seeks_findings and not is_new:
-        return None
     try:
-        scores = read_scores(state, answer := parse_leniently(data))
+        scores = read_scores(state, answer := mask_document(parse_leniently(data)))
     except documents.Unusable as error:
         return f"{path} {error}"
     wanted = [
@@ -113,17 +117,9 @@ def record_file(tx: Batch, layout: Layout | None = None) -> str | None:
     ]
     tx.emit_any(new_scores(state, {name: scores[name] for name in wanted if name in scores}, version))
     if is_new:
-        tx.emit_any(scorers_own_claim(state, answer))
+        tx.emit_any(own_claim(state, worker_name("scorer", state.iteration), answer))
         _record_verdicts(tx, answer)
     return None
-
-
-def record_given(tx: Batch, scores: Mapping[str, Any] | None, verdicts: Mapping[str, Any] | None) -> None:
-    try:
-        if scores or verdicts is not None:
-            _record_answer(tx, documents.storable({"scores": scores or {}, "findings": verdicts}))
-    except documents.Unusable as error:
-        raise InvalidInput("invalid_scores", f"`scores` {error}.", ("update",)) from None
 
 
 class ScriptScoring:

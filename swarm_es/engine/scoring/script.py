@@ -3,7 +3,9 @@
 import contextlib
 import os
 import queue
+import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Iterator
 from typing import IO, Any
@@ -49,9 +51,6 @@ def _to_outcome(verdict: dict[str, Any]) -> Score | str:
 
 @contextlib.contextmanager
 def _child(script: str, results: list[dict[str, Any]]) -> Iterator["queue.SimpleQueue[bytes]"]:
-    import subprocess  # Both are slow to import, and most commands run no script.
-    import tempfile
-
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
         given.write(msgspec.json.Encoder().encode_lines(results))
         given.seek(0)

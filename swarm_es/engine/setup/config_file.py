@@ -13,7 +13,11 @@ from swarm_es.domain.config import SwarmConfig, as_list
 from swarm_es.domain.config_check import ConfigCheck
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.records import Settings
+from swarm_es.engine.goal import Goal
 from swarm_es.projections.render import as_json
+from swarm_es.source.discovery import EXCLUDED, count_causes
+from swarm_es.source.globs import Globs
+from swarm_es.source.project import Project
 
 ConfigSource = Mapping[str, Any] | SwarmConfig | StrPath
 
@@ -42,28 +46,23 @@ class ConfigFile:
         self.left_out: dict[str, int] = {}
         """By cause, how many matches of its globs `discover` has left out."""
 
-    def discover(self, root: str | None = None) -> tuple[str, ...]:
+    def discover(self, root: str, goal: Goal) -> tuple[str, ...]:
         space = self.config.task_space
         found = (
-            self._matching_nodes(root or os.getcwd())
-            if as_list(space.auto_discover_from) and not space.nodes
-            else ()
+            self._matching_nodes(root, goal) if as_list(space.auto_discover_from) and not space.nodes else ()
         )
         self.check.check_space(found)
         return found
 
-    def _matching_nodes(self, root: str) -> tuple[str, ...]:
-        from swarm_es.source.discovery import EXCLUDED, count_causes
-        from swarm_es.source.globs import Globs
-        from swarm_es.source.project import Project
-
+    def _matching_nodes(self, root: str, goal: Goal) -> tuple[str, ...]:
         key = "task_space.auto_discover_from"
         try:
             globs = Globs(Project(root), self.config.task_space)
-            found, left_out = globs.texts() if self.config.swarm.goal == "findings" else globs.nodes()
+            found, left_out, warnings = goal.discover(globs, self.config)
         except Exception as error:  # wcmatch does not export its exceptions.
             self.check.fail(key, f"cannot be used, or `exclude` cannot: {error}")
             return ()
+        self.check.warnings += warnings
         self.left_out = count_causes(left_out)
         self.left_out.pop(EXCLUDED, None)  # The user asked for that.
         counts = ", ".join(f"{count:,} {cause}" for cause, count in self.left_out.items())

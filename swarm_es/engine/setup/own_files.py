@@ -9,12 +9,12 @@ from swarm_es.disk.layout import Layout
 
 # Folder by folder, deepest first: the names that are ours. A number in brackets must be an iteration.
 OWN_FILES = {
-    ".msg/attempts": r"(?:ANT|scorer|analyst)-[\d-]+\.\d+\.[a-z]+",
+    ".msg/attempts": r"(?:ANT|scorer|mapper|analyst)-[\d-]+\.\d+\.[a-z]+",
     ".msg/snapshots": r"\d+",
     "pheromone/history": r"(\d+)\.json",
     "pheromone": r"(?:init|current)\.json",
     "trails": r"(\d+)\.jsonl",
-    "scores": r"iter-(\d+)-scores\.json",
+    "scores": r"iter-(\d+)-(?:\d+-)?(?:scores|map)\.json",
     "": r"(?:swarm-config|role-binding|task-space|team-session|best)\.json",
     ".msg": r"\.gitattributes|(?:runner|mailbox-[0-9a-f]{8})\.lock"
     r"|(?:events|(?:torn|damaged)-\d+-[0-9a-f]{8})\.jsonl",

@@ -14,10 +14,10 @@ from swarm_es.domain.findings.claims import summary_of
 from swarm_es.domain.findings.events import FindingJudged, FindingMerged, FindingsReviewed, LedgerEvent
 from swarm_es.domain.findings.ledger import Ledger
 from swarm_es.domain.findings.views import fallen_summaries
-from swarm_es.domain.records import Orders, Source, Trail, result_file_name
+from swarm_es.domain.records import Orders, Source, Trail, ant_name, result_file_name
 from swarm_es.domain.state import State
 from swarm_es.domain.work.cost import total
-from swarm_es.domain.work.workers import analyst_name, role_of, scorer_name
+from swarm_es.domain.work.workers import role_of, worker_name
 from swarm_es.projections.escaping import one_line
 from swarm_es.projections.timeline import ants_of, describe
 from swarm_es.projections.view import limits
@@ -70,6 +70,7 @@ class Stories:
         counts = views.ant_counts(last)
         self.by_name: dict[str, Story] = {}
         self._layout, self._last = layout, last
+        self._opened: e.IterationOpened
         self._verdicts = Answer(text="")
         """The scorer's latest answer. Its verdicts follow it, in the same commit."""
         self._max_characters = limits.CHARACTERS.each(counts.expected + counts.rejected)
@@ -80,7 +81,10 @@ class Stories:
         """`state` is just after the event."""
         if isinstance(event, e.IterationOpened):
             self._verdicts = Answer(text="")
+            self._opened = event
             self.by_name |= {orders.ant_id: self._begin(event, orders) for orders in event.orders}
+        elif isinstance(event, e.OrdersAdded):
+            self.by_name[event.orders.ant_id] = self._begin(self._opened, event.orders)
         elif isinstance(event, e.AttemptStarted) and event.worker not in self.by_name:
             self.by_name[event.worker] = Story(name=event.worker, iteration=state.iteration, steps=[])
         elif isinstance(event, FindingJudged | FindingMerged):
@@ -114,7 +118,7 @@ class Stories:
             story.reading = one_line(listing(parts, 20))
             story.suggested = shown_path(orders.suggested_path)
             output = one_line(self._layout.output(result_file_name(orders.ant_id)))
-            prompt = views.assignment(self._last, orders, opened.briefing, output).prompt
+            prompt = views.assignment(self._last, orders, opened.briefing, "", output).prompt
             before, _, after = prompt.partition(opened.briefing)
             story.before_briefing = self._block(before, story.name)
             story.after_briefing = self._block(after, story.name)
@@ -157,13 +161,15 @@ def _concerned(state: State, event: e.Event) -> tuple[str, ...]:
     """The workers in whose story an event is a step. Findings have their own place on the page."""
     match event:
         case FindingsReviewed():
-            return (scorer_name(state.iteration),)
+            return (event.worker or worker_name("scorer", state.iteration),)
+        case e.IterationEnded():
+            return tuple(ant_name(event.iteration, n + 1) for n in range(state.closed[-1].n_ants))
         case LedgerEvent():
             return ()
         case e.ScoresRecorded() if any(score.source == "verified_llm" for score in event.scores.values()):
-            return (*ants_of(event), scorer_name(event.iteration))
+            return (*ants_of(event), worker_name("scorer", event.iteration))
         case e.ReportWritten(analysis=str()):
-            return (analyst_name(state.iteration),)
+            return (worker_name("analyst", state.iteration),)
     return ants_of(event)
 
 
@@ -182,7 +188,9 @@ def _indented(body: object) -> str:
 def _step(state: State, event: e.Event, story: Story, trail: Trail | None) -> Step:
     step = Step(seq=event.seq, at=milliseconds(event), status="counted")
     last, ant = story.steps[-1] if story.steps else None, state.ants.get(story.name)
-    if trail and state.seeks_findings:
+    if isinstance(event, e.IterationEnded) and story.name not in event.missing:
+        return step
+    if trail and not views.pheromone_stats(state):
         return step
     if trail:
         step.score, step.source, step.misclaim = trail.score, trail.source, misclaim(trail)
@@ -234,7 +242,7 @@ def _note(event: e.Event, name: str) -> str:
             return f"scoring failed: {event.failures[name]}"
         case e.ScoresRecorded() if name in event.scores:
             return event.scores[name].rationale
-        case e.IterationClosed():
+        case e.IterationClosed() | e.IterationEnded():
             return MISSING
         case e.ConfigChanged() | e.SessionForked():
             return f"after {event.type}"

@@ -13,7 +13,7 @@ from swarm_es.domain.findings.claims import evidence_of, summary_of
 from swarm_es.domain.findings.ledger import Entry, Ledger
 from swarm_es.domain.findings.outline import as_text, flatten
 from swarm_es.domain.findings.records import CheckedReport
-from swarm_es.domain.findings.views import coverage, tally
+from swarm_es.domain.findings.views import tally
 from swarm_es.domain.records import Record
 from swarm_es.domain.replies import Report
 from swarm_es.domain.search.suggestions import NodeEstimate
@@ -84,17 +84,17 @@ def build(
     entries = ledger.ranked()[: limits.FINDINGS]
     return Overview(
         tiles=list(_tiles(state, ledger, report)),
-        best=None if state.seeks_findings else _best(ledger, report),
+        best=_best(ledger, report),
         report=_analysis(history, state, ledger),
         findings=findings.build(ledger, entries, load_reports(entries), state.objective),
-        read=tree.build(ledger) if state.seeks_findings else None,
+        read=tree.build(ledger) if report.coverage else None,
         nodes=_nodes(report),
         cost=costs.build(state, history.of_type(e.AttemptStarted, e.AttemptEnded)),
     )
 
 
 def _tiles(state: State, ledger: Ledger, report: Report) -> Iterator[Tile]:
-    if not state.seeks_findings:
+    if report.final_pheromone_stats:
         best = report.best
         yield Tile(
             label="Best score",
@@ -113,7 +113,7 @@ def _tiles(state: State, ledger: Ledger, report: Report) -> Iterator[Tile]:
         note=f"{severities}; {unchecked:,} unchecked" if unchecked else severities or found.states,
         section="findings",
     )
-    if state.seeks_findings and (read := coverage(ledger)):
+    if read := report.coverage:
         share, _, of_what = str(read).partition(" ")
         unread = f"{of_what}; {counted(read.lines - read.lines_read, 'line')} unread"
         yield Tile(label="Given to ants that answered", value=share, note=unread, section="read")

@@ -11,7 +11,7 @@ from swarm_es.domain import views
 from swarm_es.domain.evolve import evolve
 from swarm_es.domain.findings.ledger import Ledger
 from swarm_es.domain.lifecycle import machine
-from swarm_es.domain.records import Record
+from swarm_es.domain.records import Record, ant_name
 from swarm_es.domain.state import State
 from swarm_es.projections.timeline import AUDIT_TYPES
 from swarm_es.projections.view import limits, rows
@@ -67,7 +67,7 @@ def build(
     timeline, left_out = gathered.timeline(list(foreign))
     return Replay(
         head=last.seq,
-        is_audit=last.seeks_findings,
+        is_audit=not views.pheromone_stats(last),
         n_nodes=len(last.space.nodes),
         arrows=machine.arrows(),
         timeline=timeline,
@@ -125,13 +125,13 @@ class _Pass:
         if isinstance(event, AUDIT_TYPES):
             self.audit.append(rows.audit_entry(event))
         if isinstance(event, e.IterationOpened):
-            first_ant = event.orders[0].ant_id
+            first_ant = ant_name(event.iteration, 1)
             self.briefings[event.iteration] = limits.block(
                 event.briefing, self._max_briefing, f"why ant {first_ant}"
             )
         elif isinstance(event, e.StopChecked):
             self.stop_checks.append(event)
-        elif isinstance(event, e.SessionStarted | e.IterationClosed):
+        elif isinstance(event, e.SessionStarted | e.IterationClosed | e.IterationEnded):
             self.outcomes.append(_outcome(self._state, event, self._ring))
 
     def timeline(self, foreign: list[e.Event]) -> tuple[list[rows.Row], int]:
@@ -157,13 +157,12 @@ def _facts(state: State) -> dict[str, object]:
     }
 
 
-def _outcome(state: State, event: e.SessionStarted | e.IterationClosed, ring: Ring) -> Outcome:
-    if state.seeks_findings:
+def _outcome(state: State, event: e.Event, ring: Ring) -> Outcome:
+    if not (stats := views.pheromone_stats(state)):
         return Outcome(seq=event.seq)
     graph = ring.draw(state)
-    if isinstance(event, e.SessionStarted):
-        entropy = views.pheromone_stats(state).entropy
-        return Outcome(seq=event.seq, entropy=entropy, graph=graph)
+    if not isinstance(event, e.IterationClosed):
+        return Outcome(seq=event.seq, entropy=stats.entropy, graph=graph)
     best = event.best
     return Outcome(
         seq=event.seq,

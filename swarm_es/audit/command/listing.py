@@ -1,0 +1,156 @@
+"""`findings`: what a session has found, in any of its forms, and the gate."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from msgspec.structs import replace
+
+from swarm_es.audit.rules import prompts
+from swarm_es.audit.rules.owed import gate, owed
+from swarm_es.audit.work import triage
+from swarm_es.audit.work.survey import survey
+from swarm_es.domain.documents import brief
+from swarm_es.domain.errors import InvalidInput
+from swarm_es.domain.findings import verdicts, views
+from swarm_es.domain.findings.events import OwedWaived
+from swarm_es.domain.findings.ledger import Entry
+from swarm_es.domain.findings.records import SEVERITIES, STATES, Severity, is_at_least
+from swarm_es.domain.findings.replies import Coverage, Finding, Gate, Owed, Tally
+from swarm_es.domain.records import Phase, Record
+from swarm_es.domain.replies import Reply
+from swarm_es.engine.batch import Batch
+from swarm_es.engine.journal import Journal
+from swarm_es.engine.reporting import finish, report
+from swarm_es.engine.reporting.book import Book
+from swarm_es.engine.transaction import changing
+from swarm_es.projections import sarif
+from swarm_es.projections.finding_text import code_at, finding_text
+
+FORMATS = ("json", "markdown", "sarif")
+
+
+class Filter(Record, frozen=True, kw_only=True):
+    closed_too: bool
+    severity: Severity | None
+    """The lowest."""
+    states: Sequence[str]
+    files: Sequence[str]
+    """Files, folders or patterns, from the project's root."""
+    offset: int
+    limit: int | None
+
+    def admits(self, entry: Entry) -> bool:
+        path = PurePosixPath(entry.file or entry.node or ".")
+        names = [name.replace("\\", "/") for name in self.files]
+        is_there = not names or any(path.is_relative_to(name) or path.match(name) for name in names)
+        has_state = entry.state in self.states if self.states else self.closed_too or entry.is_open
+        return is_there and has_state and is_at_least(entry.severity, self.severity or "low")
+
+
+class Findings(Reply, frozen=True, kw_only=True):
+    command: str = "findings"
+    run_id: str
+    state: Phase
+    objective: str
+    commit: str | None
+    baseline: str | None
+    """Its run id."""
+    base: str | None
+    """The commit that a change was compared with."""
+    findings: tuple[Finding, ...]
+    """The open ones first, and the worst first."""
+    n_matching: int
+    next_offset: int | None
+    """Set if more match than are listed."""
+    tally: Tally
+    """Of all findings, whichever are listed."""
+    coverage: Coverage | None
+    owed: Owed | None
+    gate: Gate | None
+    """With `fail_on`, the exit code."""
+    markdown: str | None = None
+    sarif: dict[str, Any] | None = None
+
+
+class Shown(Reply, frozen=True, kw_only=True):
+    command: str = "findings"
+    run_id: str
+    commit: str | None
+    finding: Finding
+    markdown: str
+    """All of it, fit to hand to a coding agent."""
+
+
+def findings(
+    journal: Journal, wanted: Filter, form: str, fail_on: Severity | None, waived_by: str | None
+) -> Findings:
+    """A gate goes by the tree as it is now. It records nothing, unless someone waives what is owed."""
+    given = [(wanted.severity or "low", SEVERITIES), (fail_on or "low", SEVERITIES), (form, FORMATS)]
+    for value, known in [*given, *((state, STATES) for state in wanted.states)]:
+        if value not in known:
+            raise InvalidInput(
+                "invalid_usage", f"{brief(value)} is none of {', '.join(known)}.", ("findings", "--help")
+            )
+    if wanted.offset < 0 or (wanted.limit is not None and wanted.limit < 1):
+        raise InvalidInput(
+            "invalid_usage", "An offset starts at 0, and a limit at 1.", ("findings", "--help")
+        )
+    if waived_by:
+        waive(journal, waived_by)
+    history = journal.read_history()
+    now = Batch(journal, "", history.state())
+    state, is_audit = now.state, now.state.config.swarm.goal == "findings"
+    if fail_on and is_audit:
+        _catch_up(now)
+    book = Book(state, history, now.staged)
+    ledger, still_owed = book.ledger, owed(book.ledger) if is_audit else None
+    matching = list(filter(wanted.admits, ledger.ranked()))
+    end = len(matching) if wanted.limit is None else wanted.offset + wanted.limit
+    found = Findings(
+        run_id=state.run_id,
+        state=state.phase,
+        objective=prompts.objective(state),
+        commit=ledger.commit,
+        baseline=ledger.baseline.run_id if ledger.baseline else None,
+        base=ledger.base,
+        findings=book.findings(matching[wanted.offset : end]),
+        n_matching=len(matching),
+        next_offset=end if end < len(matching) else None,
+        tally=views.tally(ledger),
+        coverage=views.coverage(ledger) if is_audit else None,
+        owed=still_owed,
+        gate=gate(ledger, fail_on, still_owed) if fail_on else None,
+    )
+    if form == "sarif":
+        return replace(found, sarif=sarif.render(found.findings, state, still_owed))
+    if form == "markdown":
+        listed = [entry for entry in matching if entry.is_open]
+        return replace(found, markdown=report.to_markdown(journal, book, report.build(journal, book), listed))
+    return found
+
+
+def _catch_up(tx: Batch) -> None:
+    decisions = triage.read_all(tx.root)
+    tx.emit_any(*survey(tx.layout, tx.state).events)
+    triage.take_in(tx, decisions)
+
+
+def waive(journal: Journal, actor: str) -> None:
+    """Accepts what is owed for the tree as it is now."""
+    with changing(journal, actor) as tx:
+        if tx.state.config.swarm.goal == "findings":
+            _catch_up(tx)
+            if not (due := owed(tx.state.ledger)).is_complete:
+                tx.emit(OwedWaived(lines=due.n_lines, findings=due.to_judge_again))
+            finish.revise(tx)
+
+
+def show(journal: Journal, name: str) -> Shown:
+    history = journal.read_history()
+    book = Book(state := history.state(), history)
+    entry = verdicts.named(book.ledger, name)
+    reports = book.reports([entry])
+    finding, code = views.finding(book.ledger, entry, reports), code_at(reports[entry.reports[0]].spot)
+    text = finding_text(finding, code, prompts.objective(state), book.ledger.commit)
+    return Shown(run_id=state.run_id, commit=book.ledger.commit, finding=finding, markdown=text)

@@ -1,0 +1,137 @@
+"""Where an audit's session is. It is the last of NAME, NAME-2 and so on: a later one follows one that was ended."""
+
+import os
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+from swarm_es.audit.command.request import HELP, Request
+from swarm_es.commands.finder import Finder
+from swarm_es.commands.lifecycle.list_sessions import list_sessions
+from swarm_es.commands.locator import open_journal
+from swarm_es.disk import files
+from swarm_es.disk.layout import DEFAULT_RUNS, Layout, from_root, is_within
+from swarm_es.domain import documents
+from swarm_es.domain.config import as_list
+from swarm_es.domain.errors import ChoiceNeeded, InvalidInput
+from swarm_es.domain.state import State
+from swarm_es.engine.journal import EXPECTED
+from swarm_es.engine.reporting.book import Book
+from swarm_es.engine.setup.new_session import slug
+from swarm_es.source import git
+
+
+class Place(NamedTuple):
+    run_dir: str
+    root: str
+    session: Book | None
+    """None if it is yet to be made."""
+    earlier: Book | None
+    """What a session that has had no pass starts from."""
+
+
+def find(request: Request) -> Place:
+    first, root = _first_run_dir(request), request.root()
+    folder, name = os.path.split(first)
+    later = (re.fullmatch(re.escape(name) + "-([1-9][0-9]*)", entry) for entry in files.names_in(folder))
+    numbers = sorted({1, *(int(found[1]) for found in later if found)}, reverse=True)
+    series = (
+        (run_dir, book_in(Layout.of_run(run_dir)))
+        for run_dir in (f"{first}-{n}" if n > 1 else first for n in numbers)
+    )
+    ours = (
+        one for one in series if one[1] and _is_of(request, one[0], one[1].state, must_be=one[0] == first)
+    )
+    run_dir, last = next(ours, (first, None))
+    baseline = _open_baseline(request.baseline) if request.baseline else None
+    if not last:
+        return Place(first, root, None, baseline)
+    state, root = last.state, Layout.of_run(run_dir).root(last.state.identity)
+    if not (state.iteration or state.ledger.seq or state.is_terminal):  # It was cut off as it began.
+        return Place(run_dir, root, last, baseline or next(ours, ("", None))[1])
+    built_on = state.ledger.baseline.uid if state.ledger.baseline else None
+    is_another = baseline and baseline.state.identity.uid != built_on and not is_in_series(request, first)
+    if is_another or state.phase in ("failed", "abandoned", "archived"):
+        return Place(f"{first}-{numbers[0] + 1}", root, None, baseline if is_another else last)
+    return Place(run_dir, root, last, None)
+
+
+def is_in_series(request: Request, run_dir: str) -> bool:
+    """Whether the baseline is this audit's own session, or one before it."""
+    name = re.escape(re.sub(r"-[1-9][0-9]*$", "", os.path.realpath(run_dir)))
+    return bool(
+        request.baseline and re.fullmatch(name + r"(-[1-9][0-9]*)?", os.path.realpath(request.baseline))
+    )
+
+
+def _first_run_dir(request: Request) -> str:
+    """The default does not depend on where the project lies, so that the project may move."""
+    if request.run_dir:
+        return os.path.abspath(request.run_dir)
+
+    def named_for(root: str) -> str:
+        home = root if is_within(os.getcwd(), root) else os.getcwd()
+        question = ["findings", request.objective, request.paths_in(root), from_root(root, home)]
+        mark = documents.digest(documents.storable(question + [request.since] * bool(request.since)))[:6]
+        return os.path.join(
+            home, DEFAULT_RUNS, f"{'change' if request.since else 'audit'}-{slug(request.objective)}-{mark}"
+        )
+
+    # Sessions of format 2 took the working directory for the root.
+    usual, stored = named_for(request.root()), named_for(os.getcwd())
+    return stored if os.path.isdir(stored) and not os.path.isdir(usual) else usual
+
+
+def _is_of(request: Request, run_dir: str, state: State, *, must_be: bool) -> bool:
+    config, paths = state.config, request.paths_in(Layout.of_run(run_dir).root(state.identity))
+    question = (config.swarm.goal, config.ant_prompt.objective, as_list(config.task_space.auto_discover_from))
+    is_alike = bool(state.ledger.base) == bool(request.since) or not (state.ledger.seq or state.iteration)
+    if (is_ours := question == ("findings", request.objective, paths) and is_alike) or not must_be:
+        return is_ours
+    message = (
+        f"{run_dir} holds a session with another objective, other paths or another --since. Name another."
+    )
+    raise InvalidInput("two_configs", message, HELP)
+
+
+def open_book(layout: Layout) -> Book:
+    history = open_journal(layout).read_history()
+    return Book(history.state(), history)
+
+
+def book_in(layout: Layout) -> Book | None:
+    """None where no session has begun."""
+    with suppress(InvalidInput):
+        return open_book(layout)
+    return None
+
+
+def _open_baseline(folder: str) -> Book:
+    if book := book_in(Layout.of_run(folder)) or book_in(Layout(folder)):
+        return book
+    raise InvalidInput("no_baseline", f"The baseline {folder} holds no session.", "swarm-es list")
+
+
+def only_audit() -> str:
+    """The folder of the project's one audit. Among several, none is chosen."""
+    root, audits, superseded = git.top(os.getcwd()) or os.getcwd(), {}, set()
+    for folder in Finder(root).sessions():
+        with suppress(*EXPECTED), open_journal(Layout(folder), patience="brief").reading() as state:
+            if state.config.swarm.goal == "findings":
+                audits[folder] = (
+                    state.identity.uid,
+                    re.sub(r"-[0-9]{1,5}$", "", Layout(folder).run_dir or folder),
+                )
+                superseded.add(
+                    (state.ledger.baseline.uid, audits[folder][1]) if state.ledger.baseline else None
+                )
+    found = [folder for folder, mark in audits.items() if mark not in superseded]
+    if len(found) == 1:
+        return found[0]
+    if not found:
+        raise InvalidInput(
+            "no_locator", f"There is no audit in {root}. Name a session with --run-dir.", ("list",)
+        )
+    sessions = tuple(one for one in list_sessions(root).sessions if one.session in found)
+    message = f"This project has {len(found)} audits, and none is chosen for you."
+    raise ChoiceNeeded("choose_a_session", message, "swarm-es --run-dir RUN_DIR findings", sessions=sessions)

@@ -1,0 +1,1 @@
+"""The goal `findings`, as the engine calls it."""

@@ -1,0 +1,166 @@
+"""Looking at the tree, and working out the events that bring the ledger up to date with it."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from swarm_es.audit.rules import change, following
+from swarm_es.audit.rules.change import Version
+from swarm_es.audit.rules.differences import Changes, Cut
+from swarm_es.audit.rules.page import Page
+from swarm_es.disk.layout import Layout
+from swarm_es.domain.config import as_list
+from swarm_es.domain.findings.events import LedgerEvent
+from swarm_es.domain.findings.ledger import Ledger
+from swarm_es.domain.findings.records import CheckedReport
+from swarm_es.domain.state import State
+from swarm_es.engine.batch import Batch
+from swarm_es.engine.source import Source
+from swarm_es.source import definitions, history
+from swarm_es.source.discovery import Discovery
+from swarm_es.source.globs import Globs
+from swarm_es.source.project import Project, Unreadable
+from swarm_es.source.survey import survey as survey_nodes
+from swarm_es.source.text import Text
+
+
+class Scope(NamedTuple):
+    """What a survey goes by, besides the config."""
+
+    exclude: Sequence[str]
+    base: str | None
+    has_scorer: bool
+
+    @classmethod
+    def of(cls, state: State) -> "Scope":
+        last = state.ledger.last_pass
+        return cls(last.exclude if last else (), state.ledger.base, state.needs_scorer)
+
+
+class Survey(NamedTuple):
+    ledger_seq: int
+    """The events follow from the ledger as it was then."""
+    events: list[LedgerEvent]
+    left_out: dict[str, str]
+
+
+def survey(layout: Layout, state: State, scope: Scope | None = None) -> Survey:
+    """Only the files that differ from the record are cut. By default the scope is that of the last pass."""
+    ledger, scope = state.ledger, scope or Scope.of(state)
+    files, left_out = _list(Source(layout, state).project, state, scope.exclude)
+    project = Project(layout.root(state.identity), named=files.keys() | state.space.index.keys())
+    if scope.base:
+        cuts, texts, left_out = _cut_the_change(project, scope.base, files, left_out)
+        files = {name: files[name] for name in cuts}
+        same = (
+            name
+            for name, cut in cuts.items()
+            if is_recorded(ledger, texts[name]) and cut.is_recorded_as(ledger.pieces[name])
+        )
+        cuts = {name: cuts[name] for name in sorted(cuts.keys() - set(same))}
+    else:
+        cuts, texts = {}, {}
+        for text in _texts(
+            project,
+            [name for name in files if ledger.files.get(name) != files[name] or name not in ledger.pieces],
+        ):
+            cuts[text.name] = Cut(text.digest, text.n_lines, _cut(text))
+            if ledger.reports:
+                texts[text.name] = text
+    changes = Changes(ledger, cuts, [name for name in ledger.files if name not in files])
+
+    @cache
+    def page(name: str, may_be_outside: bool) -> Page | None:
+        if name in cuts:
+            return Page(texts[name], cuts[name].pieces, changes.ids[name])
+        return next((page_of(ledger, text) for text in _texts(project, [name] * may_be_outside)), None)
+
+    commit = project.commit() if files or scope.base else ledger.commit
+    return Survey(ledger.seq, following.reconcile(ledger, changes, page, commit, scope.has_scorer), left_out)
+
+
+def _texts(project: Project, names: Iterable[str]) -> Iterator[Text]:
+    for name in names:
+        with suppress(Unreadable):  # It has gone since it was listed.
+            yield project.read(name)
+
+
+def _cut_the_change(
+    project: Project, base: str, files: Container[str], left_out: dict[str, str]
+) -> tuple[dict[str, Cut], dict[str, Text], dict[str, str]]:
+    """The files that differ from a commit, and those of them that are left out."""
+    earlier = history.changed_since(project.root, base)
+    texts = {text.name: text for text in _texts(project, (name for name in earlier if name in files))}
+    olds = {
+        name: history.text_at(project.root, base, old)
+        for name, old in earlier.items()
+        if old and (name in texts or not project.has(name))
+    }
+    before = {name: Version(old.lines, _cut(old)) for name, old in olds.items() if old}
+    touched = change.compare(before, {name: Version(text.lines, _cut(text)) for name, text in texts.items()})
+    cuts = {name: Cut(text.digest, text.n_lines, *touched[name]) for name, text in texts.items()}
+    near = {"/".join(name.split("/")[:depth]) for name in earlier for depth in range(1, name.count("/") + 2)}
+    return cuts, texts, {name: cause for name, cause in left_out.items() if name in near}
+
+
+def _list(project: Project, state: State, exclude: Sequence[str]) -> Discovery:
+    space = state.config.task_space
+    if not space.auto_discover_from:
+        return Discovery(survey_nodes(project, state.space, state.ledger.files), {})
+    return Globs(project, replace(space, exclude=(*as_list(space.exclude), *exclude))).texts()
+
+
+def _cut(text: Text) -> Sequence[definitions.Piece]:
+    return _pieces(text.name, text.content)
+
+
+@lru_cache(maxsize=256)
+def _pieces(name: str, content: str) -> Sequence[definitions.Piece]:
+    return definitions.cut(name, content.split("\n")[:-1])
+
+
+def is_recorded(ledger: Ledger, text: Text) -> bool:
+    return text.name in ledger.pieces and ledger.files[text.name][0] == text.digest
+
+
+def page_of(ledger: Ledger, text: Text) -> Page:
+    pieces = _cut(text)
+    ids = [piece.id for piece in ledger.pieces[text.name]] if is_recorded(ledger, text) else []
+    return Page(text, pieces, ids if len(ids) == len(pieces) else None)
+
+
+def current(tx: Batch, names: Iterable[str | None]) -> Source:
+    """If one of these files has changed, the ledger first catches up with the whole tree."""
+    source, ledger = Source(tx.layout, tx.state), tx.state.ledger
+
+    def has_changed(name: str) -> bool:
+        if isinstance(text := source.read(name), str):
+            return name in ledger.files
+        return text.name in ledger.files and not is_recorded(ledger, text)
+
+    if not any(map(has_changed, set(filter(None, names)))):
+        return source
+    tx.emit_any(*survey(tx.layout, tx.state).events)
+    return Source(tx.layout, tx.state)
+
+
+class Placer:
+    """Gives reports their sites."""
+
+    def __init__(self, ledger: Ledger, source: Source) -> None:
+        self._ledger, self._source, self.page = ledger, source, cache(self._page)
+
+    def _page(self, name: str) -> Page | None:
+        return None if isinstance(text := self._source.read(name), str) else page_of(self._ledger, text)
+
+    def place(self, report: CheckedReport) -> CheckedReport:
+        spot = report.spot
+        if spot.problem or not (page := spot.file and self.page(spot.file)):
+            return replace(report, is_older=bool(self._ledger.base) and report.claim.introduced is False)
+        lines = (spot.line, spot.last_line) if spot.line and spot.last_line else None
+        edits = self._ledger.edits.get(page.file.name, ())
+        is_older = bool(self._ledger.base) and change.is_older(report, edits, page.definition_at(lines))
+        return replace(report, site=page.site_at(lines), is_older=is_older)

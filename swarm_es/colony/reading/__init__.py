@@ -1,1 +1,0 @@
-"""Under the goal `findings`: which lines each ant reads."""

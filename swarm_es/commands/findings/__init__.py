@@ -1,1 +1,0 @@
-"""The commands that list and dismiss findings."""
