@@ -1,7 +1,4 @@
-"""Zip archives of a folder's files, synced before anything is removed.
-
-zipfile and tempfile are slow to import, and most commands meet no archive.
-"""
+"""Zip archives of a folder's files, synced before anything is removed."""
 
 import os
 import shutil

@@ -1,7 +1,6 @@
 """Findings as SARIF 2.1.0, in the form that GitHub code scanning takes."""
 
 from collections.abc import Iterable
-from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
@@ -20,6 +19,8 @@ def render(findings: Iterable[Finding], state: State, owed: Owed | None) -> dict
 
     A refuted or unsupported claim is never a result.
     """
+    from importlib.metadata import version
+
     objective, run_id, commit = state.objective, state.run_id, state.ledger.commit
     shown = [finding for finding in findings if finding.state not in ("refuted", "unsupported")]
     driver = {"name": "swarm-es", "version": version("swarm-es"), "rules": list(map(_rule, shown))}

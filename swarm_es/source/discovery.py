@@ -31,7 +31,6 @@ LINK, LOCK_FILE, MINIFIED = "link", "lock file", "minified"
 EXCLUDED, EMPTY_SUBMODULE = "excluded", "empty submodule"
 _LOCK_FILE = re.compile(r".*[.-]lock(\.json|\.ya?ml|\.hcl|file)?|npm-shrinkwrap\.json|go(\.work)?\.sum")
 _MINIFIED = re.compile(r".*\.(min\.(m?js|css)|([cm]?[jt]s|css)\.map)")
-_NOTHING = Patterns(())
 SETTLED_SECONDS = 3  # a file that is newer could change again without a new time stamp
 
 
@@ -73,9 +72,9 @@ def discover(project: Project, paths: Sequence[str] = (".",), exclude: Sequence[
     return texts_among(chain.from_iterable(walks))
 
 
-def walk(project: Project, start: str, name: str, excluded: Patterns = _NOTHING) -> Iterator[Candidate]:
+def walk(project: Project, start: str, name: str, excluded: Patterns | None = None) -> Iterator[Candidate]:
     """Each file at or below a real path, and each entry that is left out. No link is followed."""
-    cause = EXCLUDED if any(excluded.verdicts(name, os.path.isdir(start))) else None
+    cause = EXCLUDED if excluded and any(excluded.verdicts(name, os.path.isdir(start))) else None
     if cause or not os.path.isdir(start):
         yield Candidate(name, start, cause, is_named=True)
         return
@@ -90,7 +89,7 @@ def walk(project: Project, start: str, name: str, excluded: Patterns = _NOTHING)
         for entry in entries:
             is_folder, inner = entry.is_dir(follow_symlinks=False), posixpath.join(name, entry.name)
             cause, is_tracked = judge(entry.path, is_folder, ignores), ignores.status(entry.path) == "tracked"
-            if excluded.verdict(inner, is_folder):
+            if excluded and excluded.verdict(inner, is_folder):
                 cause = cause or EXCLUDED
             elif entry.is_symlink() or (is_folder and os.path.realpath(entry.path) != entry.path):
                 cause = cause or LINK  # the second kind is a junction on Windows

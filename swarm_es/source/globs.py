@@ -6,16 +6,11 @@ import re
 from collections.abc import Iterator
 from itertools import chain, takewhile
 
-import bracex
-from wcmatch import glob
-
 from swarm_es.domain import documents
 from swarm_es.domain.config import MAX_NODES, TaskSpace, as_list
 from swarm_es.source.discovery import EXCLUDED, Candidate, Discovery, texts_among, walk
 from swarm_es.source.ignores import Patterns
 from swarm_es.source.project import OUTSIDE, Project, Unreadable
-
-_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.NEGATE | glob.GLOBTILDE
 
 
 class Globs:
@@ -55,7 +50,9 @@ class Globs:
 
     def _matches(self, pattern: str) -> Iterator[Candidate]:
         """The files that it matches; if there are none, the folders, as in maestro-flow."""
-        project = self._project
+        from wcmatch import glob
+
+        project, flags = self._project, glob.GLOBSTAR | glob.BRACE | glob.NEGATE | glob.GLOBTILDE
         is_named = os.path.exists(project.path_of(pattern))  # even with brackets, as in `app/[id]`
         patterns = [glob.escape(pattern, unix=True) if is_named else pattern, *self._negated]
         fixed = takewhile(lambda part: not glob.is_magic(part, flags=glob.BRACE), pattern.split("/")[:-1])
@@ -63,7 +60,7 @@ class Globs:
         part = project.below(base) if os.path.isdir(base) else project
         for is_wanted in (os.path.isfile, os.path.isdir):
             has_any = False
-            for found in glob.iglob(patterns, flags=_FLAGS, root_dir=project.root):
+            for found in glob.iglob(patterns, flags=flags, root_dir=project.root):
                 name = posixpath.normpath(found.replace(os.sep, "/"))
                 if is_wanted(path := project.path_of(name)):
                     has_any = True
@@ -83,6 +80,8 @@ class Globs:
 
     def _lines(self, given: str) -> Iterator[str]:
         """An exclusion as lines of a .gitignore at the root. It may have braces, or be spelt as a path."""
+        import bracex
+
         for line in bracex.expand(re.sub(r"\\(?![][!#{} ])", "/", given), keep_escapes=True):
             yield line.removeprefix("./")
             if os.path.isabs(line):

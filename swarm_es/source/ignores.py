@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from swarm_es.disk.layout import from_root, is_within
 from swarm_es.source import git
 from swarm_es.source.text import decode
@@ -21,6 +19,8 @@ class Patterns:
     """Lines of one .gitignore, for names from its folder."""
 
     def __init__(self, lines: Iterable[str]) -> None:
+        from pathspec import GitIgnoreSpec
+
         lines = [_folded(line) for line in lines]
         # pathspec takes a rule for a folder to be one for each file in it, which is wrong beside a `!`.
         for_files = (line for line in lines if not line.rstrip().endswith("/"))
@@ -127,6 +127,8 @@ def _lines_in(folder: str) -> list[str]:
 
 
 def is_valid(line: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
     try:
         GitIgnoreSpec.from_lines([line])
     except (ValueError, re.error):

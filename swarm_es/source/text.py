@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
-import chardet
-
 from swarm_es.domain import documents
 from swarm_es.domain.secrets import mask
 
@@ -114,6 +112,8 @@ def _places(quote: str, squeezed: str, ends: list[int]) -> Iterator[tuple[int, i
 
 def decode(data: bytes) -> str | None:
     """None for what is binary. Lines of ASCII tell nothing of an encoding, and would drown those that do."""
+    import chardet
+
     guess = chardet.detect(
         _ASCII_LINE.sub(b"", data), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )

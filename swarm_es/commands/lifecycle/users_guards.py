@@ -1,7 +1,6 @@
 """Finding and asking the guards that a session's config names."""
 
 from collections.abc import Callable, Mapping
-from importlib.metadata import entry_points
 
 from msgspec.structs import replace
 
@@ -44,6 +43,8 @@ def _answer(given: Mapping[str, Guard], name: str, attempt: Attempt) -> tuple[bo
 
 
 def _installed(name: str) -> Guard | None:
+    from importlib.metadata import entry_points
+
     found = {point.value: point for point in entry_points(group="swarm_es.guards", name=name)}
     if len(found) > 1:
         raise LookupError(f"several packages offer it: {documents.listing(found)}")

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Iterable
 
-from markdown_it import MarkdownIt
-from markdown_it.tree import SyntaxTreeNode
-
 Part = str | tuple[str, dict[str, str], list["Part"]]
 """A text, or an element: its tag, attributes and children."""
 
-_PARSER = MarkdownIt("js-default")
 _HEADINGS = {"h1": "h3", "h2": "h4"}  # They go below the page's own.
 
 
 def parse(markdown: str, shown: Callable[[str], str]) -> list[Part]:
     """Every piece of text goes through `shown`."""
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
 
     def parts(parent: SyntaxTreeNode) -> list[Part]:
         return [part for node in parent.children for part in convert(node)]
@@ -40,4 +38,4 @@ def parse(markdown: str, shown: Callable[[str], str]) -> list[Part]:
                 return parts(node)
         return [(node.tag, {}, parts(node))]
 
-    return parts(SyntaxTreeNode(_PARSER.parse(markdown)))
+    return parts(SyntaxTreeNode(MarkdownIt("js-default").parse(markdown)))
