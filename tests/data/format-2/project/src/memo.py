@@ -26,3 +26,5 @@ def cache_4(disk):
 def cache_5(disk):
     data = disk.read(5)
     disk.write(data, 5)
+
+

@@ -1596,3 +1596,5 @@ def queue_318(disk):
 def queue_319(disk):
     data = disk.read(319)
     disk.write(data, 319)
+
+

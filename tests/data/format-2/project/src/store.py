@@ -1,3 +1,6 @@
+import os
+
+
 def store_0(disk):
     data = disk.read(0)
     disk.write(data, 0)
@@ -56,3 +59,5 @@ def store_10(disk):
 def store_11(disk):
     data = disk.read(11)
     disk.write(data, 11)
+
+
