@@ -107,7 +107,7 @@ def test_an_audit_with_too_few_ants_gives_the_command_that_reads_on():
 
 def test_the_command_that_read_on_keeps_its_dismissals_and_its_reading_when_it_comes_again():
     project({f"src/{name}.py": code(name, 1500, **{f"in_{name}": 9}) for name in "abc"})
-    first = audit(ants=1).run_dir
+    first = audit(ants=1, mapper=lambda brief: {"parts": [[{"file": "src/a.py"}]]}).run_dir
     second = audit(baseline=first)
     Session(second.run_dir).dismiss(next(one.id for one in second.findings if one.new), reason="by design")
     write("src/new.py", "x = 1\n")

@@ -7,10 +7,12 @@ import sys
 import psutil
 import pytest
 
+import swarm_es
 from swarm_es import ChoiceNeeded
+from tests.findings import project
 from tests.support import read, start, wait_until
 from tests.unruly import Unruly, WithoutTools
-from tests.workers import PROGRAMS, Swarm, is_gone, kill, once_each
+from tests.workers import PROGRAMS, Swarm, is_gone, kill, once_each, reviewer
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -102,3 +104,17 @@ def test_a_wait_for_workers_is_bounded_and_hung_ants_end_with_their_worker_or_sc
     reply = json.loads(runner.communicate()[0])
     assert reply["code"] == "no_scheduler" and cluster.address in reply["message"]
     swarm.wait_until_all_are_gone()
+
+
+def test_an_audits_mapper_ants_and_scorers_work_on_a_cluster(tmp_path, cluster):
+    cluster.add_workers(2)
+    project({f"src/{name}.py": "step()\n" * 1400 + f"fail()  # BUG high: in {name}\n" for name in "abcdefg"})
+    worker = reviewer("calls")
+    done = swarm_es.audit(
+        "What is wrong?", "src", ant=worker, scorer=worker, mapper=worker, ants=3, scheduler=cluster.address
+    )
+    assert sorted((one.title, one.state) for one in done.findings) == [
+        (f"in {name}", "confirmed") for name in "efg"
+    ]
+    started = swarm_es.Session(done.run_dir).events(types=["attempt.started"])
+    assert [event.kind for event in started if "ANT" in event.worker] == ["cluster"] * 3

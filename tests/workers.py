@@ -1,6 +1,7 @@
 """Running the simulated worker under the real runner."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import psutil
 
 from swarm_es import Session
+from swarm_es.disk.platform import join_command
 from tests.support import COMMAND, cli, config, wait_until, write
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -62,3 +64,8 @@ def once_each(ants=5, iteration=1):
 def kill(process):
     process.kill()
     process.communicate()
+
+
+def reviewer(calls):
+    """The command of a simulated ant, scorer and mapper for audits, which notes each call in a file."""
+    return join_command([sys.executable, str(PROGRAMS / "reviewer.py"), os.path.abspath(calls)])

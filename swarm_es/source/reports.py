@@ -8,7 +8,7 @@ import msgspec
 from swarm_es.domain import documents
 
 TRIAGE = ".swarm-es-triage"
-_LOGS = (".txt", ".log", ".out")
+_LOGS = (".txt", ".text", ".log", ".out")
 _MARKDOWN = re.compile(r"(.*)<!-- written by swarm-es, (\w+) -->\s*", re.DOTALL)
 _PAGE = re.compile(r"""<!doctype html>.{0,999}trusted-types 'none'">.{0,999}<title>swarm-es<""", re.DOTALL)
 _TEXT_REPLY = re.compile(r"^(findings {4}[\d,]+ open|text {8}[\d,]+ lines? in [\d,]+ files?$)", re.MULTILINE)
@@ -24,7 +24,7 @@ def is_report(path: str, content: str) -> bool:
     suffix = os.path.splitext(path)[1].lower()
     if suffix in (".html", ".htm"):
         return bool(_PAGE.match(content))
-    if suffix in (".md", *_LOGS) and (marked := _MARKDOWN.fullmatch(content)):
+    if suffix in (".md", ".markdown", *_LOGS) and (marked := _MARKDOWN.fullmatch(content)):
         return marked[2] == documents.digest(marked[1].encode())  # Once edited, it is the user's.
     if suffix in _LOGS and _TEXT_REPLY.search(content):
         return True

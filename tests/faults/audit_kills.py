@@ -5,7 +5,6 @@ Usage: python -m tests.faults.audit_kills [TRIALS]
 
 import json
 import random
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -14,7 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.support import COMMAND, write
-from tests.workers import PROGRAMS
+from tests.workers import reviewer
 
 
 def audit_until_done(command, folder, chance, longest):
@@ -32,24 +31,26 @@ def audit_until_done(command, folder, chance, longest):
 
 
 def trial(folder, seed):
-    """A first audit, and then one on its baseline. Returns the number of kills."""
-    worker = shlex.join([sys.executable, str(PROGRAMS / "reviewer.py"), str(folder / "calls")])
+    """A first pass with a mapper, and then one after an edit. Returns the number of kills."""
+    worker = reviewer(folder / "calls")
     command = [*COMMAND, "audit", "What is wrong?", "src", "--ant", worker, "--scorer", worker]
+    command += ["--mapper", worker, "--ants", "5", "--jobs", "3"]
     filler = "if ready: step()\n" * 1400
-    for number in range(5):
-        write(folder / f"src/{number}.py", f"{filler}fail({number})  # BUG high: defect {number}\n")
+    for number in range(12):
+        write(folder / f"src/{number:02}.py", f"{filler}fail({number})  # BUG high: defect {number}\n")
     began = time.monotonic()
     subprocess.run([*command, "--dry-run"], cwd=folder, capture_output=True, check=True)
     chance, longest = random.Random(seed), 4 * (time.monotonic() - began)
 
     first, kills = audit_until_done(command, folder, chance, longest)
-    write(folder / "src/0.py", f"{filler}other()  # BUG low: another\n")
+    write(folder / "src/11.py", f"{filler}other()  # BUG low: another\n")
     second, more = audit_until_done(command, folder, chance, longest * 0.7)
 
     assert first["tally"]["by_state"] == {"confirmed": 5}
     assert (second["tally"]["by_state"], second["tally"]["new"]) == ({"confirmed": 5, "gone": 1}, 1)
     calls = Counter((folder / "calls").read_text().splitlines())
     assert set(calls.values()) == {1} and sum("ANT-" in call for call in calls) == 6, calls
+    assert sum("-map" in call for call in calls) == 1, calls
     return kills + more
 
 
@@ -58,4 +59,4 @@ if __name__ == "__main__":
     for seed in range(trials):
         with tempfile.TemporaryDirectory() as place:
             total += trial(Path(place), seed)
-    print(f"{2 * trials} audits, {total} kills, no ant or scorer started twice")
+    print(f"{2 * trials} audits, {total} kills, no ant, scorer or mapper started twice")

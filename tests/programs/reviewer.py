@@ -1,6 +1,7 @@
-"""A simulated ant and scorer for audits. Usage: python reviewer.py CALLS
+"""A simulated ant, scorer and mapper for audits. Usage: python reviewer.py CALLS
 
-It notices each `# BUG severity: title` in its reading, confirms every finding, and notes each call in CALLS.
+It notices each `# BUG severity: title` in its reading, confirms every finding, chooses the last files, and notes
+each call in CALLS.
 """
 
 import json
@@ -12,8 +13,12 @@ from pathlib import Path
 
 work = json.loads(Path(os.environ["SWARM_ES_ASSIGNMENT"]).read_bytes())
 with open(sys.argv[1], "a") as calls:
-    print(os.environ["SWARM_ES_SESSION"], work.get("ant_id") or f"scorer-{work['iteration']}", file=calls)
+    print(os.environ["SWARM_ES_SESSION"], work.get("ant_id") or Path(work["output_path"]).name, file=calls)
 time.sleep(0.05)
+if work.get("role") == "mapper":
+    names = re.findall(r"^(\S+) \d+-\d+", work["prompt"], re.MULTILINE)
+    print(json.dumps({"parts": [[{"file": name}] for name in reversed(names)]}))
+    sys.exit()
 if "reading" in work:
     findings = [
         {"title": found[2], "severity": found[1], "file": part["file"], "line": number, "quote": line}

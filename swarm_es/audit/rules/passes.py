@@ -1,5 +1,6 @@
 """What an `audit` that is typed now comes to: a new pass, more of the last one, or nothing."""
 
+from math import ceil
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -28,7 +29,9 @@ def next_pass(state: State, asked: Asked, tree_has_changed: bool) -> PassBegan |
     is_raised = bool(last) and _is_raised(state, asked, last)
     reads: Literal["owed", "unread", "again"] = "owed"
     if not asked.base and (not last or due.nothing_read or asked.more or is_raised):
-        reads = "again" if asked.ants and (not last or asked.ants > (last.asked_ants or 0)) else "unread"
+        # Text is read twice only for more ants than all of it needs, and than were asked for before.
+        needed = ceil(sum(size for _, size in state.ledger.files.values()) / state.config.swarm.lines_per_ant)
+        reads = "again" if (asked.ants or 0) > max(needed, (last and last.asked_ants) or 0) else "unread"
     began = PassBegan(
         number=last.number + 1 if last else 1,
         reads=reads,
