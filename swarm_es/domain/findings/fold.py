@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from swarm_es.domain.events import Event
 from swarm_es.domain.findings import events as e
 from swarm_es.domain.findings.ledger import Baseline, Entry, Ledger, neighbours_of, to_mention
-from swarm_es.domain.findings.records import OPEN, CheckedReport, Lines, Look, Move, without, worst
+from swarm_es.domain.findings.records import OPEN, CheckedReport, Lines, Look, Move, overlaps, without, worst
 from swarm_es.domain.records import Orders
 
 # The files
@@ -196,7 +196,9 @@ def _carried(ledger: Ledger, event: e.FindingCarried) -> None:
     look = Look(
         state=event.state, severity=event.severity, reason=event.reason, is_outdated=event.is_outdated
     )
-    _set_look(ledger, entry, look)
+    line = entry.line or 1  # Under review, a known finding in code that the change left alone is older.
+    is_older = overlaps((line, line), ledger.untouched.get(entry.file or "", ()))
+    _set_look(ledger, entry, replace(look, is_older=is_older))
     entry.dismissed_by, entry.is_new, entry.first_pass = event.dismissed_by, False, 0
     entry.dismissal = event.reason if event.state == "dismissed" else event.dismissal
 
