@@ -57,13 +57,9 @@ class Changes:
         }
         self._names: dict[str, set[str]] = {}
         self.ids = self._identify()
-        self.places = {
-            id_: (file, index)
-            for file, ids in self.ids.items()
-            for index, id_ in enumerate(ids)
-            if index not in (cuts[file].untouched or ())
-        }
-        self.arrivals = self.places.keys() - self._left.keys()
+        self.places = {id_: (file, index) for file, ids in self.ids.items() for index, id_ in enumerate(ids)}
+        self._untouched = {self.ids[file][at] for file, cut in cuts.items() for at in cut.untouched or ()}
+        self.arrivals = self.places.keys() - self._left.keys() - self._untouched
 
     def _find_twins(self, old_files: Sequence[str]) -> dict[str, str]:
         digests = {file: self._ledger.files[file][0] for file in old_files}
@@ -171,7 +167,7 @@ class Changes:
         elif ledger.is_of_files or cut.untouched is not None:  # At first, all is merely unread.
             for id_, piece in zip(self.ids[file], cut.pieces, strict=True):
                 was = None if id_ in to_read_again else self._left.get(id_) or ledger.departed.get(id_)
-                status = "untouched" if id_ not in self.places else was.status if was else "owed"
+                status = "untouched" if id_ in self._untouched else was.status if was else "owed"
                 by_status[status].append((piece.first, piece.last))
         return SurveyedFile(
             digest=cut.digest,

@@ -21,7 +21,8 @@ _CHANGE = """\
 This is a review of a change. In the text, `-|` marks a line that it removed, and `+|` the lines that it added.
 The question is what the change breaks, also at lines that it left as they were."""
 _INTRODUCED = """
-Give each finding "introduced": true if the change brought it in or laid it open, and false if it is older."""
+Give each finding "introduced": true if the change brought it in or laid it open, and false if it is older.
+If the change does harm outside your part, quote the line of your part that leads there."""
 _CORRECT_INTRODUCED = (
     '- Add "introduced" only to correct it. It is true if the change caused or exposed it.\n'
 )
