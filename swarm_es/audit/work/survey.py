@@ -103,7 +103,10 @@ def _cut_the_change(
     touched = change.compare(before, {name: Version(text.lines, _cut(text)) for name, text in texts.items()})
     cuts = {name: Cut(text.digest, text.n_lines, *touched[name]) for name, text in texts.items()}
     near = {"/".join(name.split("/")[:depth]) for name in earlier for depth in range(1, name.count("/") + 2)}
-    return cuts, texts, {name: cause for name, cause in left_out.items() if name in near}
+    deleted = {
+        name: "deleted" for name in before if before[name].pieces and not (name in cuts and cuts[name].pieces)
+    }
+    return cuts, texts, {name: cause for name, cause in left_out.items() if name in near} | deleted
 
 
 def _list(project: Project, state: State, exclude: Sequence[str]) -> Discovery:
