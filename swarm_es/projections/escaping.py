@@ -5,8 +5,9 @@ from itertools import groupby
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # An underscore inside a word is plain text in Markdown, and file names are full of them.
-_MARKUP = re.compile(r"[\\`*\[\]|~$&<>]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]")
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+_MARKUP = re.compile(r"[\\`*\[\]|~$&<>]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|\B@\b")
+# In a comment on GitHub, @name would notify someone. A space of no width prevents that.
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8203;"}
 _ITEM = re.compile(r" *- ")
 # Without < and |, so that it is harmless also to a viewer that knows no code spans, and inside a table.
 _SPAN = re.compile(r"(?<!`)`([^`<|]+)`(?!`)")
