@@ -1,5 +1,6 @@
 """The report for people. It opens with the answer, is at most 200 KB, and says where the rest is."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 
@@ -62,15 +63,15 @@ def is_untouched(text: str) -> bool:
 
 
 def _opening(title: str, state: State, ledger: Ledger, report: Report) -> str:
-    figures = report.tally
+    """That an audit is incomplete comes first, so that nobody stops reading at "No open findings"."""
+    figures, owed, coverage = report.tally, report.owed, report.coverage
+    has_lines = bool(coverage and coverage.lines)
     sentences = [
-        (figures.by_state or report.owed) and f"**{figures.headline}.**",
+        owed and not owed.is_complete and f"**Incomplete:** {markdown(shorten(str(owed), 2000))}.",
+        _blame(ledger) if ledger.base else (figures.by_state or owed) and f"**{figures.headline}.**",
         figures.states and f"In all: {figures.states}.",
-        report.coverage and f"Read: {report.coverage}.",
-        report.owed
-        and report.owed.never_read
-        and f"**Never read: {counted(report.owed.never_read, 'line')}.**",
-        report.owed and not report.owed.is_complete and f"**Incomplete:** {markdown(str(report.owed))}.",
+        f"Read: {coverage}." if has_lines else ledger.base and "It has no code to read.",
+        owed and owed.never_read and f"**Never read: {counted(owed.never_read, 'line')}.**",
         report.stop_reason == "in_progress" and "This is a partial result.",
     ]
     origin = [
@@ -85,6 +86,16 @@ def _opening(title: str, state: State, ledger: Ledger, report: Report) -> str:
         ", ".join(str(part) for part in origin if part) + ".",
     ]
     return "".join(f"{block}\n\n" for block in blocks if block)
+
+
+def _blame(ledger: Ledger) -> str:
+    """What a change brought in, apart from what was there before."""
+    still_open = ledger.open()
+    severities = Counter(entry.severity for entry in still_open if not entry.is_older)
+    breakdown = ", ".join(f"{count} {severity}" for severity, count in severities.items())
+    own = f"{counted(severities.total(), 'open finding')}: {breakdown}" if severities else "no open finding"
+    n_older = len(still_open) - severities.total()
+    return f"**This change has {own}.**" + f" Older, and listed apart: {n_older:,}." * bool(n_older)
 
 
 def _stop(state: State, report: Report) -> str:

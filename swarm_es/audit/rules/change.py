@@ -1,17 +1,21 @@
 """A change under review: which pieces it touches, and what it did to their lines."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import NamedTuple
 
 from swarm_es.domain.documents import digest
-from swarm_es.domain.findings.records import CheckedReport, Edit, Lines, edits_in, overlaps
+from swarm_es.domain.findings.records import CheckedReport, Edit, Lines, edits_in
 from swarm_es.source.definitions import Piece
 
 BEFORE = "~"
 """In the digest of a piece of a change, what follows this stands for the code that it replaced."""
 _MOST_REMOVED = 400
+
+_At = tuple[str, int]
+"""A file, and the number of one of its pieces."""
 
 
 class Version(NamedTuple):
@@ -25,65 +29,104 @@ class Touched(NamedTuple):
     untouched: frozenset[int]
 
 
+class _Old(NamedTuple):
+    """A piece as it was in the base."""
+
+    digest: str
+    lines: Sequence[str]
+
+
 def compare(before: Mapping[str, Version], now: Mapping[str, Version]) -> dict[str, Touched]:
     """`before` has the files of the base that differ, under their names of today. A mere move is no change."""
-    spare = {name: Counter(piece.digest for piece in version.pieces) for name, version in before.items()}
-    new: dict[str, list[int]] = {}
-    for name, version in now.items():  # In its own file first, so that a copy is the new one.
-        own = spare.get(name, Counter())
-        new[name] = [index for index, piece in enumerate(version.pieces) if not _take(own, piece.digest)]
-    lost = sum(spare.values(), Counter())
-    for name, version in now.items():
-        new[name] = [index for index in new[name] if not _take(lost, version.pieces[index].digest)]
-    nothing = Version((), ())
-    return {
-        name: _touched(before.get(name, nothing), now[name], new[name], +spare.get(name, Counter()) & lost)
-        for name in now
+    lost, new = _unmatched(before, now), _unmatched(now, before)
+    heirs = _heirs_by_place(before, now, lost, new) | _heirs_by_name(lost, new)
+    replaced: dict[_At, list[_Old]] = {at: [] for at in new}
+    for (file, number), piece in lost.items():
+        if heir := heirs.get((file, number)):
+            replaced.setdefault(heir, []).append(_old(before[file], piece))
+    for file, number in replaced.keys() - new.keys():  # It is as it was, beside what was taken out.
+        version, olds = now[file], replaced[file, number]
+        is_last = number == len(version.pieces) - 1 and (file, len(before[file].pieces) - 1) in lost
+        olds.insert(0 if is_last else len(olds), _old(version, version.pieces[number]))
+    return {file: _touched(file, version, replaced) for file, version in now.items()}
+
+
+def _old(version: Version, piece: Piece) -> _Old:
+    return _Old(piece.digest, version.lines[piece.first - 1 : piece.last])
+
+
+def _unmatched(these: Mapping[str, Version], others: Mapping[str, Version]) -> dict[_At, Piece]:
+    """The pieces whose text the others lack. Each file is matched with itself first, so a copy is the new one."""
+    spare = Counter((file, piece.digest) for file, version in others.items() for piece in version.pieces)
+    left = {
+        (file, number): piece
+        for file, version in these.items()
+        for number, piece in enumerate(version.pieces)
+        if not _take(spare, (file, piece.digest))
     }
+    anywhere = Counter(("", text) for _, text in spare.elements())
+    return {at: piece for at, piece in left.items() if not _take(anywhere, ("", piece.digest))}
 
 
-def _take(counts: Counter[str], key: str) -> bool:
+def _take(counts: Counter[tuple[str, str]], key: tuple[str, str]) -> bool:
     is_there = counts[key] > 0
     counts[key] -= is_there
     return is_there
 
 
-def _touched(before: Version, now: Version, new: Sequence[int], lost: Counter[str]) -> Touched:
-    """A definition that was taken out is reviewed with the code that now stands in its place."""
-    old, current = ([" ".join(line.split()) for line in version.lines] for version in (before, now))
-    names = {piece.name for piece in now.pieces}
-    blocks = [block[1:] for block in SequenceMatcher(None, old, current).get_opcodes() if block[0] != "equal"]
-    replaced: defaultdict[str, list[str]] = defaultdict(list)
-    changed = set(new)
-    for piece in (piece for piece in before.pieces if piece.digest in lost and now.pieces):
-        name = piece.name
-        if name not in names or not any(now.pieces[index].name == name for index in new):
-            line = next(
-                (
-                    at + 1
-                    for start, end, at, _ in blocks
-                    if overlaps((start + 1, end), [(piece.first, piece.last)])
-                ),
-                1,
-            )
-            index = next(
-                (index for index, one in enumerate(now.pieces) if one.last >= line), len(now.pieces) - 1
-            )
-            changed.add(index)
-            name = now.pieces[index].name
-        replaced[name].append(piece.digest)
-    pieces = [
-        piece._replace(digest=f"{piece.digest}{BEFORE}{digest(replaced[piece.name])[:8]}")
-        if index in changed
-        else piece
-        for index, piece in enumerate(now.pieces)
-    ]
-    edits = (
-        Edit(at + 1, stop - at, tuple(before.lines[start : min(end, start + _MOST_REMOVED)]))
-        for start, end, at, stop in blocks
-    )
-    ranges = [(pieces[index].first, pieces[index].last) for index in changed]
-    return Touched(pieces, list(edits_in(edits, ranges)), frozenset(range(len(pieces))) - changed)
+def _heirs_by_name(lost: Mapping[_At, Piece], new: Mapping[_At, Piece]) -> dict[_At, _At]:
+    """A definition is followed within its file, or else to another, if its name leaves no doubt."""
+    # A file of None stands for all files.
+    pairs: defaultdict[tuple[str | None, str], tuple[list[_At], list[_At]]] = defaultdict(lambda: ([], []))
+    for side, pieces in enumerate((lost, new)):
+        for at, piece in pieces.items():
+            for file in (None, at[0]) if piece.name else ():
+                pairs[file, piece.name][side].append(at)
+    return {olds[0]: news[0] for olds, news in pairs.values() if len(olds) == len(news) == 1}
+
+
+def _heirs_by_place(
+    before: Mapping[str, Version],
+    now: Mapping[str, Version],
+    lost: Mapping[_At, Piece],
+    new: Mapping[_At, Piece],
+) -> dict[_At, _At]:
+    """What was taken out is reviewed with the code that now stands in its place. A deleted file has none."""
+    heirs = {}
+    for file in (file for file in before if file in now and now[file].pieces):
+        old, current = ([piece.digest for piece in side[file].pieces] for side in (before, now))
+        for _, start, end, at, stop in SequenceMatcher(None, old, current).get_opcodes():
+            places = [one for one in range(at, stop) if (file, one) in new] or [min(at, len(current) - 1)]
+            for rank, number in enumerate(one for one in range(start, end) if (file, one) in lost):
+                heirs[file, number] = file, places[min(rank, len(places) - 1)]
+    return heirs
+
+
+def _touched(file: str, now: Version, replaced: Mapping[_At, Sequence[_Old]]) -> Touched:
+    """Neighbours are compared as one text, since lines may have passed from one to the other."""
+    pieces, edits, untouched = list(now.pieces), list[Edit](), set[int]()
+    for is_changed, group in groupby(range(len(pieces)), lambda number: (file, number) in replaced):
+        numbers = list(group)
+        if not is_changed:
+            untouched.update(numbers)
+            continue
+        first, last = pieces[numbers[0]].first, pieces[numbers[-1]].last
+        old_lines = [line for number in numbers for old in replaced[file, number] for line in old.lines]
+        edits += _edits(old_lines, now.lines[first - 1 : last], first)
+        for number in numbers:
+            mark = digest([old.digest for old in replaced[file, number]])[:8]
+            pieces[number] = pieces[number]._replace(digest=f"{pieces[number].digest}{BEFORE}{mark}")
+    return Touched(pieces, edits, frozenset(untouched))
+
+
+def _edits(old: Sequence[str], current: Sequence[str], first_line: int) -> Iterator[Edit]:
+    """Indentation counts: it may be all that takes a line out from under its guard."""
+    matcher = SequenceMatcher(None, list(map(str.rstrip, old)), list(map(str.rstrip, current)))
+    for kind, start, end, at, stop in matcher.get_opcodes():
+        if kind != "equal" and any(map(str.strip, [*old[start:end], *current[at:stop]])):
+            removed, n_cut = old[start:end][:_MOST_REMOVED], end - start - _MOST_REMOVED
+            note = [f"[{n_cut:,} more lines were removed]"] * (n_cut > 0)
+            yield Edit(first_line + at, stop - at, (*removed, *note))
 
 
 def is_older(report: CheckedReport, edits: Sequence[Edit], definition: Lines) -> bool:
