@@ -1,4 +1,4 @@
-"""What people and tools read: the Markdown report, SARIF, and the terminal."""
+"""What people and tools read: the Markdown report and the terminal."""
 
 import json
 
@@ -86,21 +86,6 @@ def test_a_result_that_comes_after_completion_reaches_the_report_files(as_file):
     assert [one["title"] for one in read(outputs(session) / "swarm-report.json")["findings"]] == ["late"]
     assert "### 1. late" in (outputs(session) / "best-solution.md").read_text(encoding="utf-8")
     assert session.next().action == "done" and len(list(session.events(types=["report.written"]))) == 2
-
-
-def test_sarif_has_the_open_findings_with_fingerprints_and_never_a_fallen_claim(judged):
-    done = run_cli("--run-dir", "run", "findings", "--format", "sarif", "--fail-on", "high")
-    (run,) = json.loads(done.stdout)["runs"]
-    worst, vague = run["results"]
-    assert (done.returncode, worst["level"], vague["level"]) == (5, "error", "note")
-    assert worst["locations"][0]["physicalLocation"] == {
-        "artifactLocation": {"uri": "src/store.py", "uriBaseId": "%SRCROOT%"},
-        "region": {"startLine": 4, "endLine": 4, "snippet": {"text": "except OSError:"}},
-    }
-    assert worst["partialFingerprints"] != vague["partialFingerprints"]
-    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]] == [worst["ruleId"], vague["ruleId"]]
-    everything = judged.findings(all=True, format="sarif").sarif["runs"][0]["results"]
-    assert [bool(one.get("suppressions")) for one in everything] == [False, False, True]
 
 
 def test_a_findings_text_stays_text():
