@@ -16,10 +16,10 @@ print(json.dumps([time.perf_counter() - began, usage.ru_maxrss, os.waitstatus_to
 """
 
 
-def seconds(work):
-    began = time.perf_counter()
+def seconds(work, clock=time.perf_counter):
+    began = clock()
     work()
-    return time.perf_counter() - began
+    return clock() - began
 
 
 def process(*words, codes=(0,)):
@@ -50,6 +50,10 @@ def heading():
 
 def row(work, value, detail=""):
     print(f"| {work} | {value:.2f}x | {detail} |", flush=True)
+
+
+def figure(work, detail):
+    print(f"| {work} | | {detail} |", flush=True)
 
 
 def compare(work, ours, theirs, *, faster=False):

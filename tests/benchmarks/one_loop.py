@@ -8,6 +8,7 @@ import time
 from collections import Counter
 
 from swarm_es import Session
+from tests.benchmarks.measuring import figure
 from tests.support import config, obey
 
 ANTS, ITERATIONS = 3, 2
@@ -54,7 +55,7 @@ def measure(folder, how):
     cancelled, stalls = asyncio.run(with_stalls(crowd(folder, 200, ant_seconds=3)))
     longest, usual = stalls[-1] * 1e3, stalls[len(stalls) * 99 // 100] * 1e3
     figures = f"{longest:.0f} ms, and 99% under {usual:.1f} ms; {cancelled} runs were cancelled"
-    print(f"| 200 sessions on one event loop{how}: its longest stall | | {figures} |", flush=True)
+    figure(f"200 sessions on one event loop{how}: its longest stall", figures)
 
 
 def one_loop(folder):

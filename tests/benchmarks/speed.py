@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import measuring, one_loop, speed_commands, speed_survey, speed_writes
+from tests.benchmarks import measuring, one_loop, speed_audit, speed_commands, speed_survey, speed_writes
 
 PARTS = {
     part.__name__: part
@@ -19,6 +19,12 @@ PARTS = {
         speed_commands.idle_watch,
         speed_commands.sleeping_ants,
         one_loop.one_loop,
+        speed_audit.busy_workers,
+        speed_audit.many_ants,
+        speed_audit.many_findings,
+        speed_audit.lock_held,
+        speed_audit.many_passes,
+        speed_audit.small_edit,
         speed_survey.survey,
     )
 }

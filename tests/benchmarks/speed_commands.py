@@ -11,7 +11,7 @@ from functools import partial
 import psutil
 
 from swarm_es import Session
-from tests.benchmarks.measuring import compare, in_turn, process, ratio, row, seconds, span
+from tests.benchmarks.measuring import compare, figure, in_turn, process, ratio, row, seconds, span
 from tests.benchmarks.sessions import PROGRAM, build, leave_results, settings
 from tests.support import contents, obey, play, write
 
@@ -83,7 +83,7 @@ def large_space(folder):
         for nodes in (2000, 100_000):
             compare(f"a round on {nodes:,} nodes, {face}: time against 14", taken[str(nodes)], taken["14"])
     size = sum(map(len, contents(play(Session.create(folder / "size", settings(2000)), 5).run_dir).values()))
-    print(f"| five rounds on 2,000 nodes: size on disk | | {size / 1e6:.2f} MB |")
+    figure("five rounds on 2,000 nodes: size on disk", f"{size / 1e6:.2f} MB")
 
 
 def thousand_sessions(folder):
@@ -122,7 +122,7 @@ def idle_watch(folder, idle_seconds=20):
         if watcher.poll() is not None:
             raise RuntimeError("`watch` has ended")
         watcher.kill()
-    print(f"| `watch --follow` on 1,000 idle sessions: load | | {used / elapsed:.1%} of a core |")
+    figure("`watch --follow` on 1,000 idle sessions: load", f"{used / elapsed:.1%} of a core")
 
 
 def sleeping_ants(folder):

@@ -1,0 +1,92 @@
+"""Projects of a given size, and audits of them with simulated workers."""
+
+import random
+import re
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+from swarm_es import audit
+from tests.findings import reader, sceptic
+from tests.support import write
+
+OBJECTIVE = "Where can this lose data?"
+LINES_PER_ANT, LINES_PER_FILE, LINES_PER_FUNCTION = 1500, 500, 20
+WORDS = "record batch cursor buffer ledger socket header column reply folder entry packet frame queue".split()
+DETAIL = (
+    "When the second call fails, the first is not undone, so the caller goes on with half of a record. " * 3
+)
+
+
+def generated(folder, lines, defects):
+    """A repository of short functions, with marked defects spread evenly over them."""
+    rng, n_functions, per_file = (
+        random.Random(0),
+        lines // LINES_PER_FUNCTION,
+        LINES_PER_FILE // LINES_PER_FUNCTION,
+    )
+    marked = {number * n_functions // defects for number in range(defects)}
+    for file in range(n_functions // per_file):
+        numbers = range(file * per_file, (file + 1) * per_file)
+        text = "".join(_function(rng, number, number in marked) for number in numbers)
+        write(folder / f"src/part{file // 20}/module_{file}.py", text)
+    return _committed(folder)
+
+
+def _function(rng, number, is_marked):
+    body = [
+        "    {} = {}.{}({}, {})".format(*rng.sample(WORDS, 4), rng.randrange(1000))
+        for _ in range(LINES_PER_FUNCTION - 3)
+    ]
+    if is_marked:
+        body[8] += (
+            f"  # BUG {rng.choice(['high', 'medium', 'low'])}: step_{number} loses a {rng.choice(WORDS)}"
+        )
+    return "\n".join([f"def step_{number}(record):", *body, "    return record", "", ""])
+
+
+def standard_library(folder):
+    """A repository of its Python files."""
+    source = Path(sysconfig.get_path("stdlib"))
+    for file in source.rglob("*.py"):
+        if "site-packages" not in file.parts:
+            (folder / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, folder / file.relative_to(source))
+    return _committed(folder)
+
+
+def _committed(folder):
+    git = ["git", "-C", folder, "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+    for words in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
+        subprocess.run([*git, *words], check=True, capture_output=True)
+    return folder
+
+
+def edit_a_line(file, seed=0):
+    """Changes what one statement within a function assigns."""
+    lines = file.read_text("utf-8").split("\n")
+    statements = [number for number, line in enumerate(lines) if re.match(r" +\w+ = \w", line)]
+    number = random.Random(seed).choice(statements)
+    lines[number] = lines[number].replace(" = ", f" = edit_{seed} or ", 1)
+    file.write_text("\n".join(lines), "utf-8")
+
+
+def ant(assignment):
+    """It reports every marked line, at about the length of a model's report."""
+    return {"findings": [found | {"detail": DETAIL} for found in reader(assignment)["findings"]]}
+
+
+def mapper(brief):
+    """It chooses the first files that the outline names."""
+    return {
+        "parts": [[{"file": name}] for name in re.findall(r"^(\S+\.py) \d", brief.prompt, re.MULTILINE)[:40]]
+    }
+
+
+def make_a_pass(**options):
+    """Of the working directory."""
+    done = audit(OBJECTIVE, **{"ant": ant, "scorer": sceptic} | options)
+    if not done.complete:
+        raise RuntimeError(done.message)
+    return done
