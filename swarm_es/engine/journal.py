@@ -121,6 +121,13 @@ class Journal:
         with self.reading(whole_chain=whole_chain):
             return self.history()
 
+    def read_state(self) -> tuple[State, History]:
+        """The state is the caller's to keep and change. The journal gives up its own, to spare a second copy."""
+        with self.reading() as state:
+            history = self.history()
+            self.forget()
+        return state, history
+
     def lock(self, *, write: bool, create: bool = False) -> None:
         # A runner has ants under way, which it must not leave because someone else is stopped.
         patience: Patience = "endless" if self.is_runner else self.patience

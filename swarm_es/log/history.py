@@ -1,6 +1,8 @@
 """The log up to one head: its events, and its state at any earlier commit."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import TypeVar
 
 from swarm_es.domain.errors import InvalidInput
@@ -14,6 +16,7 @@ from swarm_es.log.reader import Reader
 from swarm_es.log.snapshots import Snapshots
 
 E = TypeVar("E", bound=Event)
+_STRETCH = 1000  # lines
 
 
 def latest_snapshot(snapshots: Snapshots, log: Reader, up_to: int | None = None) -> tuple[State, Position]:
@@ -60,6 +63,16 @@ class History:
             return event
         raise LogDamaged(seq, f"is not the {kind.__struct_config__.tag} that it was")
 
+    def at(self, seqs: Iterable[int]) -> Iterator[Event]:
+        """In the order of the log. It reads only the stretches that hold them."""
+        wanted = set(seqs)
+        for _, near in groupby(sorted(wanted), lambda seq: seq // _STRETCH):
+            run = list(near)
+            for first, lines in self.log.lines(run[0], run[-1]):
+                yield from (
+                    codec.decode_line(line, seq) for seq, line in enumerate(lines, first) if seq in wanted
+                )
+
     def backward(self, *kinds: type[E]) -> Iterator[E]:
         last, step = self.head.seq, 64
         while last > 0:
@@ -73,6 +86,10 @@ class History:
                 if ends_commit(line):
                     yield events[first:count]
                     first = count
+
+    def check_chain(self) -> None:
+        """Raises `LogDamaged`."""
+        deque(self.log.blocks(), maxlen=0)
 
     def hashes(self) -> Iterator[str]:
         return (line[HASH].decode() for lines, _ in self.log.blocks() for line in lines)

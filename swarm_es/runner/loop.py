@@ -87,7 +87,7 @@ class Runner:
     def run(self) -> None:
         try:
             with self._catching_interrupts():
-                with changing(self._journal, self._options.actor, audited=True, whole_chain=True) as tx:
+                with changing(self._journal, self._options.actor, audited=True) as tx:
                     self._take_over(tx)
                 self._pool.launch()
                 while not isinstance(self._turn(), Finish):
@@ -97,6 +97,7 @@ class Runner:
                 raise vanished.leave(self._journal.layout, self._pool) from error
             raise
         finally:
+            self._journal.is_runner = False
             if self._lock:
                 self._lock.close()
 
@@ -177,7 +178,7 @@ class Runner:
         if on_progress and so_far:
             pool.caller.tell(on_progress, so_far)
         self._stepper.do_slow_work()
-        if isinstance(due, Start | Wait | Ask):
+        if isinstance(due, Wait | Ask):  # After a start, another worker may be due at once.
             pool.caller.wait_for_news()
         return due
 

@@ -27,7 +27,7 @@ def run(journal: Journal, options: Options, config: ConfigSource | None = None, 
             _require_same_job(journal, config, task)
         with journal.reading(any_run=True) as state:
             before, was_over = state.seq, state.phase == "completed"
-        drive(journal, chosen, options)
+        drive(journal.twin(), chosen, options)  # The Session stays usable meanwhile.
     return report.after_run(journal, before, was_over)
 
 
@@ -54,9 +54,11 @@ def choosing(options: Options) -> Iterator[dict[str, Launcher]]:
 
 
 def drive(journal: Journal, chosen: dict[str, Launcher], options: Options) -> None:
-    journal = journal.twin()  # Being the runner is this one's own affair; the Session stays usable meanwhile.
+    """Nothing else may use the journal until it returns."""
     with journal.reading(any_run=True) as state:
         timeout = options.timeout or state.config.lifecycle.lease_seconds
+        history = journal.history()
+    history.check_chain()  # Damage must show before any worker is paid.
     Runner(journal, Pool(chosen, timeout), options).run()
 
 

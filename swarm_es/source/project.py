@@ -5,7 +5,7 @@ import re
 import stat
 import unicodedata
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from swarm_es.disk import files
 from swarm_es.disk.layout import LOG, SESSION_FILE, Layout, is_within
@@ -14,6 +14,7 @@ from swarm_es.source.ignores import Ignores
 from swarm_es.source.text import Text, decode
 
 MAX_FILE_BYTES = 16 << 20
+_MOST_REMEMBERED = 1 << 19  # bytes of one file
 
 # Why a file is not read.
 MISSING, OUTSIDE, UNREADABLE = "missing", "outside the project", "unreadable"
@@ -173,9 +174,17 @@ def load(name: str, path: str) -> Text:
             raise Unreadable(name, MISSING)
         if status.st_size > MAX_FILE_BYTES:
             raise Unreadable(name, TOO_LARGE)
-        content = decode(files.read(path) or b"")
+        data = files.read(path) or b""
     except OSError as error:
         raise Unreadable(name, MISSING if isinstance(error, FileNotFoundError) else UNREADABLE) from None
-    if content is None:
+    return _remembered(name, data) if len(data) < _MOST_REMEMBERED else _as_text(name, data)
+
+
+def _as_text(name: str, data: bytes) -> Text:
+    if (content := decode(data)) is None:
         raise Unreadable(name, BINARY)
     return Text(name, content)
+
+
+# A file is read several times for each worker. While its bytes stay the same, they are decoded and masked once.
+_remembered = lru_cache(maxsize=128)(_as_text)

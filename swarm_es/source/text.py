@@ -114,9 +114,8 @@ def decode(data: bytes) -> str | None:
     """None for what is binary. Lines of ASCII tell nothing of an encoding, and would drown those that do."""
     import chardet
 
-    guess = chardet.detect(
-        _ASCII_LINE.sub(b"", data), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
-    )
+    telling = b"" if data.isascii() and b"\0" not in data else _ASCII_LINE.sub(b"", data)
+    guess = chardet.detect(telling, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
     content = data.decode(guess["encoding"] or "utf-8", "replace")
     head = content[:_SNIFFED]
     return None if "\0" in head or len(_CONTROL.findall(head)) > len(head) / 30 + 1 else content

@@ -13,7 +13,7 @@ from tests.support import write
 
 OBJECTIVE = "Where can this lose data?"
 LINES_PER_ANT, LINES_PER_FILE, LINES_PER_FUNCTION = 1500, 500, 20
-WORDS = "record batch cursor buffer ledger socket header column reply folder entry packet frame queue".split()
+WORDS = ("record", "batch", "cursor", "buffer", "ledger", "socket", "header", "column", "reply", "queue")
 DETAIL = (
     "When the second call fails, the first is not undone, so the caller goes on with half of a record. " * 3
 )

@@ -52,12 +52,12 @@ def make_a_pass(request: Request) -> Audit:
     layout = None
     try:
         request.check()
-        where = place.find(request)
-        layout = Layout.of_run(where.run_dir)
+        this_pass = _Pass(request, place.find(request))
+        layout = this_pass.layout
         if not request.starts_workers:
-            return _Pass(request, where).run({})
+            return this_pass.run({})
         with start.choosing(request.options) as launchers:
-            return _Pass(request, where).run(launchers)
+            return this_pass.run(launchers)
     except EXPECTED as error:
         raise explain(error, layout) from None
 
@@ -65,7 +65,8 @@ def make_a_pass(request: Request) -> Audit:
 class _Pass:
     def __init__(self, request: Request, where: Place) -> None:
         self._request, self._where, self._actor = request, where, request.options.actor
-        self._journal = open_journal(Layout.of_run(where.run_dir))
+        self.layout = Layout.of_run(where.run_dir)
+        self._journal = open_journal(self.layout)
         base = history.merge_base(where.root, request.since) if request.since else None
         self._asked = passes.Asked(
             ants=request.ants,
@@ -102,6 +103,8 @@ class _Pass:
                 self._where.root,
                 discover=False,
             )
+        del rehearsal  # That copy of the state may be large, and the journal is about to load its own.
+        self._where = self._where._replace(session=None)
         with changing(journal, self._actor, audited=True) as tx:
             before = tx.state.seq
             self._take_up(tx)

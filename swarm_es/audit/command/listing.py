@@ -98,9 +98,8 @@ def findings(
         )
     if waived_by:
         waive(journal, waived_by)
-    history = journal.read_history()
-    now = Batch(journal, "", history.state())
-    state, is_audit = now.state, now.state.config.swarm.goal == "findings"
+    state, history = journal.read_state()
+    now, is_audit = Batch(journal, "", state), state.config.swarm.goal == "findings"
     if fail_on and is_audit:
         _catch_up(now)
     book = Book(state, history, now.staged)
@@ -147,8 +146,8 @@ def waive(journal: Journal, actor: str) -> None:
 
 
 def show(journal: Journal, name: str) -> Shown:
-    history = journal.read_history()
-    book = Book(state := history.state(), history)
+    state, history = journal.read_state()
+    book = Book(state, history)
     entry = verdicts.named(book.ledger, name)
     reports = book.reports([entry])
     finding, code = views.finding(book.ledger, entry, reports), code_at(reports[entry.reports[0]].spot)

@@ -95,8 +95,7 @@ def _is_of(request: Request, run_dir: str, state: State, *, must_be: bool) -> bo
 
 
 def open_book(layout: Layout) -> Book:
-    history = open_journal(layout).read_history()
-    return Book(history.state(), history)
+    return Book(*open_journal(layout).read_state())
 
 
 def book_in(layout: Layout) -> Book | None:

@@ -64,8 +64,8 @@ class Audit(Reply, frozen=True, kw_only=True):
 def conclude(
     request: Request, journal: Journal, began: PassBegan | None, since_seq: int, left_out: dict[str, str]
 ) -> Audit:
-    history = journal.read_history()
-    book = Book(state := history.state(), history)
+    state, history = journal.read_state()
+    book = Book(state, history)
     done, run_dir = report.build(journal, book), journal.layout.run_dir or ""
     ants = {
         event.worker

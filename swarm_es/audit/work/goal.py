@@ -78,7 +78,9 @@ class Findings:
                 return chore
             case Start():
                 orders.withdraw_outdated(tx, due.workers)
-            case Order(role="ant" | "mapper") if chore := self._orderer.weighing(tx.layout, tx.state):
+            case Order(role="mapper") if chore := self._orderer.outlining(tx.journal, tx.state):
+                return chore
+            case Order(role="ant") if chore := self._orderer.weighing(tx.layout, tx.state):
                 return chore
             case Order(role="ant"):
                 self._order_ants(tx, due.count)
@@ -135,7 +137,7 @@ class Findings:
             return rounds.assignments(tx.layout, state, [worker])[0]
         brief = Brief(role=role, iteration=state.iteration, output_path=path, prompt="")
         if role == "mapper":
-            outline, n_ants = self._orderer.outline(tx), shares.ants_left(state)
+            outline, n_ants = self._orderer.outline(tx.layout, state), shares.ants_left(state)
             return replace(
                 brief, prompt=prompts.mapper_prompt(state, outline, n_ants, None if printed else path)
             )

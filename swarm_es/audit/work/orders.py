@@ -17,6 +17,7 @@ from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import worker_name
 from swarm_es.engine.batch import Batch
 from swarm_es.engine.goal import Chore
+from swarm_es.engine.journal import Journal
 from swarm_es.engine.source import Source
 from swarm_es.source.measures import standing
 from swarm_es.source.outline import outline
@@ -32,6 +33,7 @@ class Orderer:
 
     def __init__(self) -> None:
         self._weighed: tuple[object, Aim] | None = None
+        self._outlined: tuple[object, str] = (None, "")
 
     def weighing(self, layout: Layout, state: State) -> Chore | None:
         """What is owed is read whatever it weighs, so a pass that reads no more never needs this."""
@@ -106,20 +108,31 @@ class Orderer:
         dealt, reason = aim.deal(state, led, room, max(shares.ants_left(state), 1))
         return shares.tidied([*led, *(shares.unread_of(ledger, dealt) if led else dealt)]), why or reason
 
-    def outline(self, tx: Batch) -> str:
+    def outlining(self, journal: Journal, state: State) -> Chore | None:
+        def ahead() -> None:
+            self.outline(journal.layout, journal.read_history().state())
+
+        return ahead if self._outlined[0] != _version(state) else None
+
+    def outline(self, layout: Layout, state: State) -> str:
         """Of what is unread, for the mapper."""
-        ledger, aim = tx.state.ledger, self._aim(tx.layout, tx.state)
+        ledger = state.ledger
 
         def unread(name: str) -> list[tuple[str, int, int]]:
             gaps = ledger.unread(name)
             return [(piece.name, *at) for piece, at in lines_of(ledger.pieces[name]) if overlaps(at, gaps)]
 
-        return outline(
-            [
-                (name, weight, unread(name))
-                for name, weight in (aim.file_weights(tx.state) if aim else {}).items()
-            ]
-        )
+        if self._outlined[0] != _version(state):
+            weights = aim.file_weights(state) if (aim := self._aim(layout, state)) else {}
+            self._outlined = (
+                _version(state),
+                outline([(name, weight, unread(name)) for name, weight in weights.items()]),
+            )
+        return self._outlined[1]
+
+
+def _version(state: State) -> object:
+    return state.identity.uid, state.ledger.seq, state.aim
 
 
 def _lines(entry: Entry) -> tuple[int, int]:

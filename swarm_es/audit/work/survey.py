@@ -117,12 +117,15 @@ def _list(project: Project, state: State, exclude: Sequence[str]) -> Discovery:
 
 
 def _cut(text: Text) -> Sequence[definitions.Piece]:
-    return _pieces(text.name, text.content)
+    if not (pieces := _known_pieces(text.name, text.digest)):
+        pieces[:] = definitions.cut(text.name, text.lines)
+    return pieces
 
 
-@lru_cache(maxsize=256)
-def _pieces(name: str, content: str) -> Sequence[definitions.Piece]:
-    return definitions.cut(name, content.split("\n")[:-1])
+@lru_cache(maxsize=4096)
+def _known_pieces(name: str, digest: str) -> list[definitions.Piece]:
+    """`_cut` fills it. So the pieces are remembered, and the text is not."""
+    return []
 
 
 def is_recorded(ledger: Ledger, text: Text) -> bool:

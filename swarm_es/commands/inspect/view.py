@@ -21,8 +21,7 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECA
 
 
 def view(journal: Journal, output: StrPath | None) -> Written:
-    history = journal.read_history()
-    state = history.state()
+    state, history = journal.read_state()
     path = os.path.abspath(_file_name(state.run_id) if output is None else output)
     _check_output(journal.layout, path)
     foreign = streams.plain(

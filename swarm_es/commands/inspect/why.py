@@ -33,8 +33,7 @@ def why(journal: Journal, subject: str, names: tuple[str, ...]) -> Explanation:
     if _ARGUMENTS.get(subject) != len(names):
         message = "Ask one of: why edge A B, why node N, why ant ID, why finding ID, why state, why stop."
         raise InvalidInput("invalid_usage", message, ("why", "stop"))
-    history = journal.read_history()
-    state = history.state()
+    state, history = journal.read_state()
     if subject == "ant":
         return _ant(journal, state, history, names[0])
     if subject == "finding":

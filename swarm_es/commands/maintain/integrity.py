@@ -45,7 +45,7 @@ def rebuild(journal: Journal, actor: str) -> Written:
         if restore_messages(journal, journal.history()):
             written.append(MESSAGES)
         if state.report_seq:
-            written += report.write_files(journal, journal.history(), state.report_seq, only_missing=True)
+            written += report.write_files(journal, only_missing=True)
     skipped = tuple(
         folder for folder in dict.fromkeys((*FOLDERS, *SHARED_FILES)) if layout.behind_link(f"{folder}/file")
     )

@@ -60,7 +60,7 @@ class Mention(Struct, kw_only=True, omit_defaults=True, gc=False):
     """Its span in each piece that it has been found in."""
 
 
-class Entry(Struct, kw_only=True, omit_defaults=True):
+class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
     """One finding. Its title and place are those of its first report."""
 
     id: str

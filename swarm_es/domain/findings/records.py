@@ -121,7 +121,7 @@ class Move(Record, frozen=True, kw_only=True, omit_defaults=True):
     """The code around it, if that has changed."""
 
 
-class KnownPiece(NamedTuple):
+class KnownPiece(Record, frozen=True, array_like=True, gc=False):
     """A definition, or a stretch of other text. It begins after the piece before it."""
 
     id: str

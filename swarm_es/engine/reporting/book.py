@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from swarm_es.domain.events import Event, ResultAccepted, ResultLate
 from swarm_es.domain.findings import filing, views
-from swarm_es.domain.findings.events import FindingCarried, FindingFollowed, FindingReported, LedgerEvent
+from swarm_es.domain.findings.events import LedgerEvent
 from swarm_es.domain.findings.fold import fold
 from swarm_es.domain.findings.ledger import Entry, Ledger
 from swarm_es.domain.findings.records import CheckedReport
@@ -26,9 +26,7 @@ def load_reports(
     """Some of the ledger's reports in full. `later` are events that are not in the history."""
     mentions = [ledger.reports[number] for number in numbers]
     seqs = [seq for one in mentions for seq in (one.logged[0], one.spot_seq) if 0 < seq <= history.head.seq]
-    kinds = (FindingReported, FindingCarried, FindingFollowed)
-    logged = history.of_type(*kinds, first=min(seqs), last=max(seqs)) if seqs else ()
-    return views.reports_in(ledger, numbers, chain(logged, later))
+    return views.reports_in(ledger, numbers, chain(history.at(seqs), later))
 
 
 class Book:

@@ -51,4 +51,4 @@ def finish(tx: Transaction) -> None:
         tx.emit(ReportWritten(analysis=report_files.analysts_text(tx.layout, state, tx.journal.history())))
     tx.commit()
     only_missing = is_current and has_analysis(tx)
-    report.write_files(tx.journal, tx.journal.history(), state.report_seq, only_missing=only_missing)
+    report.write_files(tx.journal, only_missing=only_missing)

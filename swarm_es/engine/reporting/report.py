@@ -19,15 +19,14 @@ from swarm_es.engine.journal import Journal
 from swarm_es.engine.reporting import report_files
 from swarm_es.engine.reporting.book import Book
 from swarm_es.engine.source import Source
-from swarm_es.log.history import History
 from swarm_es.source.survey import survey
 
 MAX_FINDINGS_LISTED = 300
 
 
 def report(journal: Journal, markdown: bool) -> Report:
-    history = journal.read_history()
-    book = Book(state := history.state(), history)
+    state, history = journal.read_state()
+    book = Book(state, history)
     built = build(journal, book)
     if not markdown:
         return built
@@ -39,8 +38,8 @@ def report(journal: Journal, markdown: bool) -> Report:
 
 def after_run(journal: Journal, since: int, was_completed: bool) -> Report:
     """The report, and what this call of `run` added to it: an old answer must not look new."""
-    history = journal.read_history()
-    book = Book(state := history.state(), history)
+    state, history = journal.read_state()
+    book = Book(state, history)
     ants = {
         event.worker for event in history.of_type(AttemptStarted, first=since + 1) if is_ant_id(event.worker)
     }
@@ -88,18 +87,17 @@ def to_markdown(journal: Journal, book: Book, built: Report, listed: Sequence[En
     )
 
 
-def write_files(
-    journal: Journal, history: History, report_seq: int, *, only_missing: bool = False
-) -> list[str]:
+def write_files(journal: Journal, *, only_missing: bool = False) -> list[str]:
     """As of the commit that recorded the report, so that they can be made again byte for byte."""
-    layout = journal.layout
+    layout, state = journal.layout, journal.state
     wanted = [name for name in (REPORT, ANALYSIS) if not (only_missing and files.stamp(layout.output(name)))]
-    if REPORT in wanted and history.state().phase != "completed":
+    if REPORT in wanted and state.phase != "completed":
         wanted.remove(REPORT)
     if not wanted:
         return []
-    history = history.up_to(report_seq)
-    book, analysis = Book(history.state(), history), history.event(ReportWritten, report_seq).analysis
+    history = journal.history().up_to(state.report_seq)
+    book = Book(state if history.head.seq == state.seq else history.state(), history)
+    analysis = history.event(ReportWritten, state.report_seq).analysis
     built = build(journal, book)
     if REPORT in wanted:
         report_files.write(layout, REPORT, report_files.signed_json(built))
