@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from swarm_es.audit.rules.owed import owed
+from swarm_es.audit.rules.shares import ants_left
 from swarm_es.domain.findings.events import PassBegan
+from swarm_es.domain.search.convergence import has_converged
 from swarm_es.domain.state import State
 from swarm_es.domain.work.budget import spent_budget
 
@@ -44,9 +46,10 @@ def next_pass(state: State, asked: Asked, tree_has_changed: bool) -> PassBegan |
     )
     if not last:
         return began
-    is_finished = state.phase == "completed"
-    # A budget that is spent must not keep a new commit from being read.
-    is_interrupted = not is_finished and not (tree_has_changed and spent_budget(state))
+    is_finished = state.phase == "completed" or has_converged(state)  # A fork of a finished one is active.
+    # A pass that has used its budget or its ants must not keep a new commit from being read.
+    is_used_up = spent_budget(state) or (state.audit_pass and ants_left(state) <= 0)
+    is_interrupted = not is_finished and not (tree_has_changed and is_used_up)
     if is_interrupted or (is_raised and last.reads != "owed" and not (tree_has_changed or asked.more)):
         further = max(reads, last.reads, key=("owed", "unread", "again").index)
         return replace(began, number=last.number, reads=further, ants=asked.ants or last.ants)
