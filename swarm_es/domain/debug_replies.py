@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from swarm_es.domain.events import Event
-from swarm_es.domain.findings.replies import Finding
+from swarm_es.domain.findings.replies import Finding, Owed
 from swarm_es.domain.records import Health, Phase, Record, RuleCheck
 from swarm_es.domain.replies import Assignment, BestAnt, Reply, TrailLine
 from swarm_es.domain.work.cost import Cost
@@ -15,6 +15,7 @@ class AntMoment(Record, frozen=True, kw_only=True):
     leased_until: datetime | None
     attempts: int
     rejected: bool
+    withdrawn: bool
     path: tuple[str, ...] | None
     self_score: float | None
     verified_score: float | None
@@ -44,10 +45,14 @@ class Moment(Reply, frozen=True, kw_only=True):
     best: BestAnt | None
     trails: dict[str, TrailLine]
     tau: dict[str, float]
-    tau_default: float
+    tau_default: float | None
     node_tau: dict[str, float]
+    """These five are for the goal `best`."""
+    audit_pass: int | None
+    owed: Owed | None
     findings: dict[str, str]
     """The state of each, by id."""
+    severities: dict[str, str]
     n_messages: int
     role_states: dict[str, dict[str, Any]]
     written: tuple[str, ...] = ()

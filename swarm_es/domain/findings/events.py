@@ -195,7 +195,8 @@ def describe(event: Event) -> str:
         case SourceRecorded() | TreeSurveyed():
             removed = f", {len(event.removed)} removed" if event.removed else ""
             at = f" at {event.commit:.12}" if event.commit else ""
-            return f"{counted(len(event.files), 'file')} new or changed{removed}{at}"
+            names = f": {listing(event.files, 3)}" if event.files else ""
+            return f"{counted(len(event.files), 'file')} new or changed{removed}{at}{names}"
         case PassBegan():
             aim = "what is owed" + ", and then what is unread" * (event.reads != "owed")
             aim = f"the change since {event.base:.12}" if event.base else aim
@@ -206,11 +207,11 @@ def describe(event: Event) -> str:
             owed = f"{counted(event.lines, 'line')} and {counted(len(event.findings), 'finding')}"
             return f"accepted as incomplete, with {owed} owed"
         case FindingsMoved():
-            return f"the code of {counted(len(event.moves), 'report')} has moved"
+            return f"reported code has moved to {listing((place(move.file, move.line) for move in event.moves), 3)}"
         case FindingFollowed(look=look):
             if look.is_outdated:
                 return f"the code of {event.finding} has changed, so it is to be judged again"
-            return f"{event.finding} is {look.state} with its code as it is now. {look.reason}".rstrip()
+            return f"{event.finding} is now {look.state}. {look.reason}".rstrip()
         case BaselineTaken():
             return f"the baseline is {event.run_id}; {len(event.changed)} files have changed"
         case ResultChecked():
@@ -234,7 +235,7 @@ def describe(event: Event) -> str:
         case FindingSplit():
             return f"a report of {event.finding} is of another defect, {event.to}"
         case FindingsReviewed():
-            return f"the scorer answered for {listing(event.findings, 5)}"
+            return f"{event.worker or 'the scorer'} answered for {listing(event.findings, 5) or 'none'}"
         case Decided():
             what = (
                 f"rated {event.severity}" if isinstance(event, FindingRated) else event.type.partition(".")[2]
