@@ -7,7 +7,7 @@ from typing import Any
 import click
 import msgspec
 
-from swarm_es.cli.event_text import show_event
+from swarm_es.cli.debug_text import show_event
 from swarm_es.cli.invocation import Invocation, command, confirm_option, write
 from swarm_es.maestro.old_session import locate
 from swarm_es.session import Session
@@ -84,7 +84,7 @@ def diff_command(invocation: Invocation, left: str, right: str | None) -> object
 @click.argument("subject", type=click.Choice(["edge", "node", "ant", "finding", "state", "stop"]))
 @click.argument("names", nargs=-1)
 def why_command(invocation: Invocation, subject: str, names: tuple[str, ...]) -> object:
-    """Explain an edge, a node, an ant, a finding, the state or the stop."""
+    """Explain an edge, a node, a worker, a finding, the state or the stop."""
     return invocation.open().why(subject, *names)
 
 

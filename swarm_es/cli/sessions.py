@@ -9,7 +9,7 @@ from typing import Any
 import click
 import msgspec
 
-from swarm_es.cli.event_text import show_watched
+from swarm_es.cli.debug_text import show_watched
 from swarm_es.cli.invocation import Invocation, command, write
 from swarm_es.domain.watching import Notice
 from swarm_es.session import Session, watch

@@ -1,9 +1,12 @@
 """One readable line for each event."""
 
+from collections.abc import Iterable
+
 from swarm_es.domain import events as e
-from swarm_es.domain.documents import listing
+from swarm_es.domain.documents import counted, listing
 from swarm_es.domain.findings import events as findings
 from swarm_es.domain.findings.claims import summary_of
+from swarm_es.domain.records import Reading
 from swarm_es.domain.work.cost import Bill, Cost, total
 
 AUDIT_TYPES = (
@@ -32,18 +35,18 @@ AUDIT_TYPES = (
 
 
 def ants_of(event: e.Event) -> tuple[str, ...]:
-    """The ants, scorers and analysts that an event is about."""
+    """The workers that an event is about."""
     match event:
         case e.ResultReceived() | e.ResultRejected() | e.Heartbeat():
             return (event.ant_id,) if event.ant_id else ()
-        case e.AttemptStarted() | e.AttemptEnded() | e.UsageReported():
+        case e.AttemptStarted() | e.AttemptEnded() | e.UsageReported() | e.WorkOrdered():
             return (event.worker,)
+        case e.RoleRequested() | findings.MapRecorded() | findings.FindingsReviewed():
+            return (event.worker,) if event.worker else ()
         case e.IterationOpened():
             return tuple(orders.ant_id for orders in event.orders)
         case e.OrdersAdded():
             return (event.orders.ant_id,)
-        case e.WorkOrdered():
-            return (event.worker,)
         case e.WorkWithdrawn():
             return event.workers
         case e.IterationEnded():
@@ -65,6 +68,10 @@ def describe(event: e.Event) -> str:
     return _work(event) or findings.describe(event) or _session(event)
 
 
+def ranges(parts: Iterable[Reading]) -> list[str]:
+    return [f"{part.file}:{part.first_line}-{part.last_line}" for part in parts]
+
+
 def _work(event: e.Event) -> str:
     match event:
         case e.MessageSent() | e.ForeignMessage():
@@ -74,20 +81,15 @@ def _work(event: e.Event) -> str:
         case e.Heartbeat():
             return f"{event.ant_id} is alive"
         case e.IterationOpened():
-            return f"iteration {event.iteration} opened" + f" with {len(event.orders)} ants" * bool(
-                event.orders
-            )
+            ants = f" with {counted(len(event.orders), 'ant')}" if event.orders else ""
+            return f"iteration {event.iteration} opened{ants}"
         case e.OrdersAdded(orders=orders):
-            parts = (f"{part.file}:{part.first_line}-{part.last_line}" for part in orders.reading)
-            return f"{orders.ant_id} is given {listing(parts, 3) or listing(orders.suggested_path, 3)}; {orders.why}"
+            given = listing(ranges(orders.reading) or orders.suggested_path, 3)
+            return f"{orders.ant_id} is given {given}; {orders.why}"
         case e.WorkOrdered():
             return f"{event.worker} is given {listing(event.findings, 5) or 'the outline'}"
         case e.WorkWithdrawn():
             return f"{listing(event.workers, 5)} withdrawn: {event.reason}"
-        case e.IterationEnded():
-            return f"iteration {event.iteration} closed" + f"; missing {listing(event.missing, 5)}" * bool(
-                event.missing
-            )
         case e.AntsLeased():
             term = f"leased until {event.until:%Y-%m-%d %H:%M:%S}" if event.until else "handed to the runner"
             return f"{listing(event.ants, 5)} {term}"
@@ -96,40 +98,45 @@ def _work(event: e.Event) -> str:
         case e.AttemptEnded():
             cost = total([Bill(tokens=event.tokens, usd=event.usd, at_least=event.at_least)])
             measured = "" if event.tokens is None and event.usd is None else f" ({cost})"
-            return f"{event.worker} attempt {event.number}: {event.ending}{measured} {event.reason}".rstrip()
+            return f"{event.worker} attempt {event.number}: {event.ending}{measured}{_aside(event.reason)}"
         case e.UsageReported():
             return f"{event.worker} cost {Cost(tokens=event.tokens, usd=event.usd)}"
         case e.RunnerStarted():
             return "a runner took over" + ", with a scorer" * event.has_scorer
         case e.ResultReceived():
-            finding = summary_of(event.result.body.get("candidate_solution"))
-            if (
-                not isinstance(names := event.result.body.get("path"), list)
-                or not event.result.self_confidence
-            ):
-                return f"{event.ant_id} handed in its result. {finding}".rstrip()
-            path = " > ".join(map(str, names))
-            return f"{event.ant_id} walked {path} and claims {event.result.self_score:g}. {finding}".rstrip()
+            names, did = event.result.body.get("path"), "handed in its result"
+            if isinstance(names, list) and event.result.self_confidence:
+                did = f"walked {' > '.join(map(str, names))} and claims {event.result.self_score:g}"
+            return f"{event.ant_id} {did}. {summary_of(event.result.body.get('candidate_solution'))}".rstrip()
         case e.ResultRejected():
             return f"{event.ant_id or event.file or 'a submission'}: {event.reason}"
         case e.ScoresRecorded():
             scores = [f"{name} {score.value:.4g}" for name, score in event.scores.items()]
-            return listing([*(f"{name} failed: {why}" for name, why in event.failures.items()), *scores], 5)
-        case e.IterationClosed():
+            failures = [f"{name} failed: {why}" for name, why in event.failures.items()]
+            return listing([*failures, *scores], 5) or "the scorer's file was read"
+        case e.IterationClosed() | e.IterationEnded():
             missing = f"; missing {listing(event.missing, 5)}" if event.missing else ""
-            figures = (
-                f"mean {event.mean_score:.4f}, best so far {event.best.score:.4f} by {event.best.ant_id}"
-            )
-            return f"iteration {event.iteration} closed: {figures}{missing}"
+            return f"iteration {event.iteration} closed{_figures(event)}{missing}"
         case e.StopChecked():
             return "; ".join(f"stop: {check.detail}" for check in event.checks if check.fired) or "go on"
         case e.FeedbackGiven():
             return event.text
         case e.RoleRequested():
-            return f"the {event.role} is due"
+            return f"{event.worker or f'the {event.role}'} is due"
         case e.ReportWritten():
             return "the analyst's report" if event.analysis else "the built-in report"
     return ""
+
+
+def _figures(event: e.IterationClosed | e.IterationEnded) -> str:
+    """An audit of format 2 recorded some, but they mean nothing."""
+    if isinstance(event, e.IterationEnded) or event.best.source == "findings":
+        return ""
+    return f": mean {event.mean_score:.4f}, best so far {event.best.score:.4f} by {event.best.ant_id}"
+
+
+def _aside(reason: str) -> str:
+    return f" ({reason})" if reason else ""
 
 
 def _session(event: e.Event) -> str:
@@ -150,9 +157,7 @@ def _session(event: e.Event) -> str:
             removed = "".join(f"; removed the guard {guard}" for guard in event.guards_removed)
             return f"changed {listing(event.keys) or 'no setting'}{removed}"
         case e.WorkersKilled():
-            return f"killed {listing(ants_of(event), 5) or 'nothing'}" + (
-                f" ({event.reason})" if event.reason else ""
-            )
+            return f"killed {listing(ants_of(event), 5) or 'nothing'}{_aside(event.reason)}"
         case e.LogRepaired():
             return f"{event.damage}; {event.lines_lost} lines were set aside in {event.kept_as}"
         case e.LogUpgraded():
@@ -163,7 +168,7 @@ def _session(event: e.Event) -> str:
             return f"{event.command}: {_refused(event)}"
         case e.TransitionAttempted():
             outcome = f"{event.source} to {event.target}" if event.target else _refused(event)
-            return f"{event.trigger}: {outcome}" + (f" ({event.reason})" if event.reason else "")
+            return f"{event.trigger}: {outcome}{_aside(event.reason)}"
         case e.DismissalAttempted():
             return f"dismiss {event.item}: {'granted' if event.stamp else _refused(event)} ({event.reason})"
         case e.HealthObserved():

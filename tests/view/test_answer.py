@@ -153,7 +153,7 @@ def test_against_a_baseline_findings_are_new_known_or_dismissed(show):
     page = show(Session.open(swarm_es.audit("Find faults.", "src", ant=reader, scorer=sceptic).run_dir))
 
     assert texts(page, ".standing > :last-child") == ["known", "new"]
-    assert texts(page, ".tile .badge") == ["1 new"]
+    assert texts(page, ".tile .badge") == ["1 new in pass 2"]
     page.click(".chip[value=dismissed]")
     assert texts(page, ".standing .verdict") == ["dismissed by ops"]
     assert facts(page, ".card")["Verdict"] == "dismissed It is meant."

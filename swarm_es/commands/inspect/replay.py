@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from swarm_es.audit.rules.owed import owed
 from swarm_es.disk import files
 from swarm_es.disk.layout import Layout, StrPath
 from swarm_es.domain import documents, views
@@ -83,7 +84,9 @@ def replay(journal: Journal, point: Point | None, iteration: int | None, to: Str
 
 
 def moment(state: State, history: History) -> Moment:
-    return Moment(
+    """Audits of format 2 recorded scores and pheromone, which mean nothing, and are left out."""
+    ledger, is_audit = state.ledger, not views.pheromone_stats(state)
+    found = Moment(
         seq=history.head.seq,
         hash=history.head.hash,
         at=next(history.events(history.head.seq)).at,
@@ -105,10 +108,17 @@ def moment(state: State, history: History) -> Moment:
         tau=render.named_edges(state, state.pheromone),
         tau_default=state.pheromone.default,
         node_tau=render.named_nodes(state, state.pheromone),
-        findings={entry.id: entry.state for entry in state.ledger.ranked()},
+        audit_pass=ledger.last_pass.number if ledger.last_pass else None,
+        owed=owed(ledger) if is_audit else None,
+        findings={entry.id: entry.state for entry in ledger.ranked()},
+        severities={entry.id: entry.severity for entry in ledger.entries.values()},
         n_messages=sum(state.bus.sent.values()),
         role_states=documents.storable(state.bus.states, depth=-1),
     )
+    if not is_audit:
+        return found
+    ants = {name: replace(ant, self_score=None, verified_score=None) for name, ant in found.ants.items()}
+    return replace(found, ants=ants, best=None, trails={}, tau={}, tau_default=None, node_tau={})
 
 
 def _ant(state: State, name: str, ant: Ant) -> AntMoment:
@@ -118,6 +128,7 @@ def _ant(state: State, name: str, ant: Ant) -> AntMoment:
         leased_until=ant.lease.until if ant.lease else None,
         attempts=worker.attempts if worker else 0,
         rejected=ant.rejected,
+        withdrawn=ant.is_withdrawn,
         path=state.space.names(ant.result.path) if ant.result else None,
         self_score=ant.result.self_score if ant.result else None,
         verified_score=ant.score.value if ant.score else None,
@@ -129,6 +140,7 @@ def diff(left: History, right: History) -> Difference:
     seq = _last_shared(left, right) + 1
     events = [_event_at(history, seq) for history in (left, right)]
     pairs = zip_longest(before.trails.values(), after.trails.values())
+    changes = _changes("", msgspec.to_builtins(before), msgspec.to_builtins(after))
     return Difference(
         left_seq=before.seq,
         right_seq=after.seq,
@@ -136,7 +148,7 @@ def diff(left: History, right: History) -> Difference:
         left_event=events[0],
         right_event=events[1],
         first_differing_ant=next(((a or b).ant_id for a, b in pairs if a != b), None),
-        changes=tuple(_changes("", _comparable(before), _comparable(after))),
+        changes=tuple(change for change in changes if change.key not in ("seq", "hash", "at")),
     )
 
 
@@ -148,11 +160,6 @@ def _last_shared(left: History, right: History) -> int:
 
 def _event_at(history: History, seq: int) -> Event | None:
     return next(history.events(seq, seq)) if seq <= history.head.seq else None
-
-
-def _comparable(found: Moment) -> dict[str, Any]:
-    plain: dict[str, Any] = msgspec.to_builtins(found)
-    return {key: value for key, value in plain.items() if key not in ("seq", "hash", "at")}
 
 
 def _changes(key: str, left: Any, right: Any) -> Iterator[Change]:

@@ -1,4 +1,4 @@
-"""Each ant's story: what it was told, and how it stood after each event about it."""
+"""Each worker's story: what it was told, and how it stood after each event about it."""
 
 import json
 from collections.abc import Iterable
@@ -11,17 +11,38 @@ from swarm_es.domain import views
 from swarm_es.domain.documents import listing
 from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.claims import summary_of
-from swarm_es.domain.findings.events import FindingJudged, FindingMerged, FindingsReviewed, LedgerEvent
+from swarm_es.domain.findings.events import (
+    FindingJudged,
+    FindingMerged,
+    FindingSplit,
+    FindingsReviewed,
+    LedgerEvent,
+    MapRecorded,
+)
 from swarm_es.domain.findings.ledger import Ledger
 from swarm_es.domain.findings.views import fallen_summaries
-from swarm_es.domain.records import Orders, Source, Trail, ant_name, result_file_name
+from swarm_es.domain.records import Orders, Trail, ant_name, result_file_name
+from swarm_es.domain.replies import TrailLine
 from swarm_es.domain.state import State
 from swarm_es.domain.work.cost import total
+from swarm_es.domain.work.results import is_ant_id
 from swarm_es.domain.work.workers import role_of, worker_name
 from swarm_es.projections.escaping import one_line
-from swarm_es.projections.timeline import ants_of, describe
+from swarm_es.projections.timeline import ants_of, describe, ranges
 from swarm_es.projections.view import limits
 from swarm_es.projections.view.rows import MISSING, milliseconds, misclaim, why_flagged
+
+_NO_CODE = "[The code that it was shown is not in the log; see swarm-es why ant {}]"
+_UNDER_WAY = ("waiting", "leased", "running")
+
+
+class ScoredPath(Struct, kw_only=True):
+    ant: str
+    path: list[str]
+    score: float
+    is_verified: bool
+    walks: int = 1
+    mean: float = 0
 
 
 class Answer(Struct, kw_only=True, omit_defaults=True):
@@ -47,7 +68,7 @@ class Step(Struct, kw_only=True, omit_defaults=True):
 
 
 class Story(Struct, kw_only=True, omit_defaults=True):
-    """A scorer or an analyst has one too, with only its steps."""
+    """Of a worker that is no ant, it has only the steps and what it was given."""
 
     name: str
     iteration: int
@@ -71,8 +92,8 @@ class Stories:
         self.by_name: dict[str, Story] = {}
         self._layout, self._last = layout, last
         self._opened: e.IterationOpened
-        self._verdicts = Answer(text="")
-        """The scorer's latest answer. Its verdicts follow it, in the same commit."""
+        self._verdicts: Answer | None = None
+        """Of the scorer that is answering. Its verdicts follow its answer, in the same commit."""
         self._max_characters = limits.CHARACTERS.each(counts.expected + counts.rejected)
         self._best_ant = last.best.trail.ant_id if last.best else None
         self._invented, self._fallen = ledger.not_found, fallen_summaries(ledger)
@@ -80,15 +101,18 @@ class Stories:
     def take(self, state: State, event: e.Event) -> None:
         """`state` is just after the event."""
         if isinstance(event, e.IterationOpened):
-            self._verdicts = Answer(text="")
             self._opened = event
             self.by_name |= {orders.ant_id: self._begin(event, orders) for orders in event.orders}
         elif isinstance(event, e.OrdersAdded):
             self.by_name[event.orders.ant_id] = self._begin(self._opened, event.orders)
-        elif isinstance(event, e.AttemptStarted) and event.worker not in self.by_name:
+        elif isinstance(event, e.AttemptStarted | e.WorkOrdered) and event.worker not in self.by_name:
             self.by_name[event.worker] = Story(name=event.worker, iteration=state.iteration, steps=[])
-        elif isinstance(event, FindingJudged | FindingMerged):
+            if isinstance(event, e.WorkOrdered):
+                self.by_name[event.worker].reading = listing(event.findings, 100) or "the outline"
+        if self._verdicts and isinstance(event, FindingJudged | FindingMerged | FindingSplit):
             self._verdicts.text += limits.line(describe(event)) + "\n"
+        else:
+            self._verdicts = None
         trails = (
             {trail.ant_id: trail for trail in event.trails} if isinstance(event, e.IterationClosed) else {}
         )
@@ -98,13 +122,13 @@ class Stories:
                 step.answer = self._answer(state, event, name)
                 step.cost = str(total(state.bills[name])) if name in state.bills else ""
                 story.steps.append(step)
-        if isinstance(event, e.ConfigChanged | e.SessionForked):
+        if isinstance(event, e.ConfigChanged | e.SessionForked | e.IterationEnded):
             self._note_changes(state, event)
 
     def _note_changes(self, state: State, event: e.Event) -> None:
-        """A fork drops leases and attempts, and a new scorer drops scores, without naming an ant."""
+        """A fork drops leases and attempts, a new scorer drops scores, and a close drops scorers, naming none."""
         for story in self.by_name.values():
-            if story.name in state.ants or story.steps[-1].status == "running":
+            if story.name in state.ants or story.steps[-1].status in _UNDER_WAY:
                 step = _step(state, event, story, None)
                 if step.status != story.steps[-1].status:
                     story.steps.append(step)
@@ -114,11 +138,11 @@ class Stories:
         story.invented = shown_path(self._invented.get(story.name, ()))
         story.standing = self._fallen.get(story.name)
         if orders.text:
-            parts = (f"{part.file}:{part.first_line}-{part.last_line}" for part in orders.reading)
-            story.reading = one_line(listing(parts, 20))
+            story.reading = one_line(listing(ranges(orders.reading), 20))
             story.suggested = shown_path(orders.suggested_path)
             output = one_line(self._layout.output(result_file_name(orders.ant_id)))
-            prompt = views.assignment(self._last, orders, opened.briefing, "", output).prompt
+            code = _NO_CODE.format(story.name) if orders.digests else ""
+            prompt = views.assignment(self._last, orders, opened.briefing, code, output).prompt
             before, _, after = prompt.partition(opened.briefing)
             story.before_briefing = self._block(before, story.name)
             story.after_briefing = self._block(after, story.name)
@@ -140,8 +164,12 @@ class Stories:
                 lines = (f"{ant}: {score.value:.4g} {score.rationale}" for ant, score in event.scores.items())
                 return Answer(title="Scores", text=self._block("\n".join(lines), name))
             case FindingsReviewed():
-                self._verdicts = Answer(title="Verdicts", text=self._verdicts.text)
+                earlier = [step.answer.text for step in self.by_name[name].steps if step.answer]
+                self._verdicts = Answer(title="Verdicts", text="".join(earlier[-1:]))
                 return self._verdicts
+            case MapRecorded():
+                lines = (", ".join(ranges(part)) for part in event.parts)
+                return Answer(title="Parts chosen", text=self._block("\n".join(lines) or "None.", name))
             case e.ReportWritten(analysis=str(text)):
                 return Answer(title="Report", text=limits.report(text))
         return None
@@ -164,7 +192,7 @@ def _concerned(state: State, event: e.Event) -> tuple[str, ...]:
             return (event.worker or worker_name("scorer", state.iteration),)
         case e.IterationEnded():
             return tuple(ant_name(event.iteration, n + 1) for n in range(state.closed[-1].n_ants))
-        case LedgerEvent():
+        case LedgerEvent() if not isinstance(event, MapRecorded):
             return ()
         case e.ScoresRecorded() if any(score.source == "verified_llm" for score in event.scores.values()):
             return (*ants_of(event), worker_name("scorer", event.iteration))
@@ -173,8 +201,11 @@ def _concerned(state: State, event: e.Event) -> tuple[str, ...]:
     return ants_of(event)
 
 
-def is_verified(source: Source) -> bool:
-    return source != "fallback_self"
+def scored_path(line: TrailLine) -> ScoredPath:
+    is_verified = line.source != "fallback_self"
+    return ScoredPath(
+        ant=line.ant_id, path=shown_path(line.path), score=line.verified_score, is_verified=is_verified
+    )
 
 
 def shown_path(names: Iterable[str]) -> list[str]:
@@ -188,9 +219,10 @@ def _indented(body: object) -> str:
 def _step(state: State, event: e.Event, story: Story, trail: Trail | None) -> Step:
     step = Step(seq=event.seq, at=milliseconds(event), status="counted")
     last, ant = story.steps[-1] if story.steps else None, state.ants.get(story.name)
-    if isinstance(event, e.IterationEnded) and story.name not in event.missing:
-        return step
-    if trail and not views.pheromone_stats(state):
+    has_answered = (
+        is_ant_id(story.name) and isinstance(event, e.IterationEnded) and story.name not in event.missing
+    )
+    if has_answered or (trail and not views.pheromone_stats(state)):
         return step
     if trail:
         step.score, step.source, step.misclaim = trail.score, trail.source, misclaim(trail)
@@ -201,27 +233,34 @@ def _step(state: State, event: e.Event, story: Story, trail: Trail | None) -> St
     if last and last.status == "counted":  # Its process may end, or it may answer again, after the close.
         step.score, step.source, step.misclaim = last.score, last.source, last.misclaim
         return step
-    step.status = _status(state, event, story.name)
+    step.status = _status(state, event, story)
     if ant and ant.score:
         step.score, step.source = ant.score.value, ant.score.source
     return step
 
 
-def _status(state: State, event: e.Event, name: str) -> str:
+def _status(state: State, event: e.Event, story: Story) -> str:
+    name, before = story.name, [step.status for step in story.steps]
     ant, worker = state.ants.get(name), state.workers.get(name)
     if ant and ant.result:
         return "scored" if ant.score else "returned"
+    if state.missing.get(name):
+        return "late"
+    if isinstance(event, e.WorkWithdrawn) or "withdrawn" in before:
+        return "withdrawn"
     if name in state.missing:
-        return "late" if state.missing[name] else "missing"
+        return "missing"
     if isinstance(event, e.AttemptEnded):
         return event.ending
     if worker and worker.running:
         return "running"
-    if isinstance(event, e.ScoresRecorded | FindingsReviewed | e.ReportWritten) and ant is None:
+    if ant:
+        return "leased" if ant.lease else "rejected" if ant.rejected else "waiting"
+    if name in state.helpers:
+        return "leased" if name in state.requested else "waiting"
+    if isinstance(event, e.ScoresRecorded | FindingsReviewed | MapRecorded | e.ReportWritten):
         return "done"
-    if ant is None:  # A scorer or an analyst that a fork left behind.
-        return "lost"
-    return "leased" if ant.lease else "rejected" if ant.rejected else "waiting"
+    return "lost" if before[-1] in _UNDER_WAY else before[-1]
 
 
 def _note(event: e.Event, name: str) -> str:
@@ -244,6 +283,8 @@ def _note(event: e.Event, name: str) -> str:
             return event.scores[name].rationale
         case e.IterationClosed() | e.IterationEnded():
             return MISSING
+        case e.WorkWithdrawn():
+            return event.reason
         case e.ConfigChanged() | e.SessionForked():
             return f"after {event.type}"
     return ""

@@ -15,7 +15,7 @@ from swarm_es.projections.escaping import one_line
 from swarm_es.projections.finding_text import Code, code_at, finding_text, is_elsewhere
 from swarm_es.projections.view import limits
 
-_FACETS = {"state": ("open", *STATES), "severity": SEVERITIES, "age": ("new",)}
+_FACETS = {"state": ("open", *STATES), "severity": SEVERITIES, "age": ("new", "older"), "code": ("changed",)}
 
 
 class Witness(Struct, kw_only=True):
@@ -38,7 +38,6 @@ class Card(Struct, kw_only=True):
     title: str
     severity: Severity
     state: str
-    is_open: bool
     standing: list[str]
     groups: list[str]
     file: str
@@ -52,7 +51,7 @@ class Card(Struct, kw_only=True):
     reason: str
     witnesses: list[Witness]
     markdown: str
-    """To copy. It repeats the fields just before it, so it takes little room once the page is packed."""
+    """To copy, whole. It repeats the fields before it, so it takes little room once the page is packed."""
 
 
 class Findings(Record, frozen=True, kw_only=True):
@@ -93,19 +92,20 @@ class _CardMaker:
         finding, first = views.finding(self._ledger, entry, self._reports), self._reports[entry.reports[0]]
         code, invented = code_at(first.spot), self._invented(first)
         markdown = finding_text(finding, code, self._objective, self._ledger.commit)
+        groups = {
+            "open": finding.is_open,
+            "new": finding.is_open and finding.new,
+            "older": finding.older,
+            "changed": finding.outdated,
+        }
         return Card(
             id=finding.id,
             merged_ids=self._merged_ids[finding.id],
             title=one_line(flagged(finding.title, invented)),
             severity=finding.severity,
             state=finding.state,
-            is_open=finding.is_open,
             standing=list(map(limits.line, finding.standing)),
-            groups=[
-                finding.state,
-                finding.severity,
-                *["open", *["new"] * bool(finding.new)] * finding.is_open,
-            ],
+            groups=[finding.state, finding.severity, *(group for group, is_in in groups.items() if is_in)],
             file=one_line(finding.file or ""),
             place=limits.line(finding.place),
             code=code,
@@ -118,7 +118,7 @@ class _CardMaker:
                 self._witness(report, self._reports.get(number), finding)
                 for number, report in zip(entry.reports, finding.reports, strict=True)
             ],
-            markdown=limits.block(markdown, 4 * self._room, f"why finding {finding.id}"),
+            markdown=markdown,
         )
 
     def _witness(self, report: FindingReport, full: CheckedReport | None, finding: Finding) -> Witness:

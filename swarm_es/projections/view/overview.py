@@ -1,10 +1,12 @@
 """The page that opens first: the session's answer, as it stands at the end of the log."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from msgspec.structs import replace
 
+from swarm_es.audit.rules import prompts
 from swarm_es.domain import events as e
 from swarm_es.domain import views
 from swarm_es.domain.documents import counted
@@ -12,7 +14,8 @@ from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.claims import evidence_of, summary_of
 from swarm_es.domain.findings.ledger import Entry, Ledger
 from swarm_es.domain.findings.outline import as_text, flatten
-from swarm_es.domain.findings.records import CheckedReport
+from swarm_es.domain.findings.records import SEVERITIES, CheckedReport
+from swarm_es.domain.findings.replies import Owed
 from swarm_es.domain.findings.views import tally
 from swarm_es.domain.records import Record
 from swarm_es.domain.replies import Report
@@ -20,7 +23,7 @@ from swarm_es.domain.search.suggestions import NodeEstimate
 from swarm_es.domain.state import State
 from swarm_es.log.history import History
 from swarm_es.projections.view import costs, findings, limits, markup, tree
-from swarm_es.projections.view.ants import is_verified, shown_path
+from swarm_es.projections.view.ants import ScoredPath, scored_path
 
 
 class Tile(Record, frozen=True, kw_only=True):
@@ -38,15 +41,6 @@ class Analysis(Record, frozen=True, kw_only=True):
     note: str
 
 
-class ScoredPath(Record, frozen=True, kw_only=True):
-    ant: str
-    path: list[str]
-    score: float
-    is_verified: bool
-    walks: int = 1
-    mean: float = 0
-
-
 class BestPaths(Record, frozen=True, kw_only=True):
     paths: list[ScoredPath]
     """The best, then its runners-up. The other fields are about the best."""
@@ -62,10 +56,17 @@ class Nodes(Record, frozen=True, kw_only=True):
     note: str
 
 
+class Debt(Record, frozen=True, kw_only=True):
+    summary: str
+    to_read: list[str]
+    to_judge: Sequence[str]
+
+
 class Overview(Record, frozen=True, kw_only=True):
     """A field that is None has no section on the page."""
 
     tiles: list[Tile]
+    owed: Debt | None
     best: BestPaths | None
     report: Analysis | None
     findings: findings.Findings
@@ -81,12 +82,13 @@ def build(
     report: Report,
     load_reports: Callable[[Sequence[Entry]], Mapping[int, CheckedReport]],
 ) -> Overview:
-    entries = ledger.ranked()[: limits.FINDINGS]
+    entries = sorted(ledger.ranked()[: limits.FINDINGS], key=lambda entry: entry.is_older)
     return Overview(
         tiles=list(_tiles(state, ledger, report)),
-        best=_best(ledger, report),
+        owed=_debt(report.owed) if report.owed and not report.owed.is_complete else None,
+        best=_best(state, ledger, report),
         report=_analysis(history, state, ledger),
-        findings=findings.build(ledger, entries, load_reports(entries), state.objective),
+        findings=findings.build(ledger, entries, load_reports(entries), prompts.objective(state)),
         read=tree.build(ledger) if report.coverage else None,
         nodes=_nodes(report),
         cost=costs.build(state, history.of_type(e.AttemptStarted, e.AttemptEnded)),
@@ -99,20 +101,11 @@ def _tiles(state: State, ledger: Ledger, report: Report) -> Iterator[Tile]:
         yield Tile(
             label="Best score",
             value=f"{best.score:.4f}" if best else "none",
-            mark="unverified" if best and not is_verified(best.source) else "",
+            mark="unverified" if best and best.source == "fallback_self" else "",
             note=f"by {best.ant_id}" if best else "no iteration has closed",
             section="best",
         )
-    found = tally(ledger)
-    severities = ", ".join(f"{count:,} {severity}" for severity, count in found.by_severity.items())
-    unchecked = found.by_state.get("unchecked")
-    yield Tile(
-        label="Open findings",
-        value=f"{found.open:,}",
-        mark="" if found.new is None else f"{found.new:,} new",
-        note=f"{severities}; {unchecked:,} unchecked" if unchecked else severities or found.states,
-        section="findings",
-    )
+    yield _findings_tile(ledger)
     if read := report.coverage:
         share, _, of_what = str(read).partition(" ")
         unread = f"{of_what}; {counted(read.lines - read.lines_read, 'line')} unread"
@@ -121,10 +114,43 @@ def _tiles(state: State, ledger: Ledger, report: Report) -> Iterator[Tile]:
     yield Tile(label="State", value=state.phase, note=_progress(state, report), section=str(state.seq))
 
 
+def _findings_tile(ledger: Ledger) -> Tile:
+    """Like the gate, it does not count what is older than a change under review."""
+    still_open = ledger.open()
+    counting = [entry for entry in still_open if not entry.is_older]
+    counts = Counter(entry.severity for entry in counting)
+    notes = [", ".join(f"{counts[severity]:,} {severity}" for severity in SEVERITIES if counts[severity])]
+    if n_unchecked := sum(entry.state == "unchecked" for entry in counting):
+        notes.append(f"{n_unchecked:,} unchecked")
+    if n_older := len(still_open) - len(counting):
+        notes.append(f"{n_older:,} more older than the change")
+    n_new = sum(bool(ledger.is_new(entry)) for entry in counting)
+    when = f" in pass {ledger.last_pass.number}" if ledger.last_pass and not ledger.baseline else ""
+    return Tile(
+        label=f"Brought in since {ledger.base:.7}" if ledger.base else "Open findings",
+        value=f"{len(counting):,}",
+        mark=f"{n_new:,} new{when}" if ledger.has_a_past and not ledger.base else "",
+        note="; ".join(filter(None, notes)) or tally(ledger).states,
+        section="findings",
+    )
+
+
+def _debt(owed: Owed) -> Debt:
+    parts = (f"{name}:{first}-{last}" for name, ranges in owed.to_read.items() for first, last in ranges)
+    causes = {
+        "nothing was read": owed.nothing_read,
+        f"{counted(owed.n_lines, 'line')} to read": owed.to_read,
+        f"{counted(len(owed.to_judge_again), 'finding')} whose code has changed": owed.to_judge_again,
+    }
+    summary = "; ".join(cause for cause, holds in causes.items() if holds)
+    return Debt(summary=summary, to_read=list(map(limits.line, parts)), to_judge=owed.to_judge_again)
+
+
 def _progress(state: State, report: Report) -> str:
-    """How many answered, and why it is not going on."""
-    ants = report.ants
+    """How far it is, and why it is not going on."""
+    ants, last_pass = report.ants, state.ledger.last_pass
     answered = f"{ants.accepted + ants.late:,} of {counted(ants.expected, 'ant')} answered"
+    answered = f"pass {last_pass.number}" if last_pass else answered
     why = next((check.detail for check in views.stop_causes(state)), state.phase_reason)
     return limits.line(f"{answered}; {why}" if why and state.lifecycle != "active" else answered)
 
@@ -141,25 +167,12 @@ def _analysis(history: History, state: State, ledger: Ledger) -> Analysis | None
     )
 
 
-def _best(ledger: Ledger, report: Report) -> BestPaths | None:
-    if not (best := report.best):
+def _best(state: State, ledger: Ledger, report: Report) -> BestPaths | None:
+    if not (state.best and (best := report.best)):
         return None
-    paths = [
-        ScoredPath(
-            ant=line.ant_id,
-            path=shown_path(line.path),
-            score=line.verified_score,
-            is_verified=is_verified(line.source),
-            walks=line.walks,
-            mean=line.mean_score,
-        )
-        for line in report.top_k
-    ]
-    winner = next((path for path in paths if path.ant == best.ant_id), None) or ScoredPath(
-        ant=best.ant_id,
-        path=shown_path(best.path),
-        score=best.score,
-        is_verified=is_verified(best.source),
+    paths = [replace(scored_path(line), walks=line.walks, mean=line.mean_score) for line in report.top_k]
+    winner = next((path for path in paths if path.ant == best.ant_id), None) or scored_path(
+        views.trail_line(state, state.best.trail)
     )
     invented = ledger.not_found.get(best.ant_id, ())
     solution = best.candidate_solution

@@ -15,7 +15,10 @@ from swarm_es.projections.view.replay import Replay
 _SCRIPTS = (
     "dom",
     "data",
-    *(f"answer/{name}" for name in ("address", "card", "findings", "tree", "best", "cost", "answer")),
+    *(
+        f"answer/{name}"
+        for name in ("address", "card", "findings", "tree", "best", "cost", "audit", "answer")
+    ),
     *(f"replay/{name}" for name in ("moment", "slider", "lifecycle", "graph", "curves", "bars")),
     *(f"replay/{name}" for name in ("ant", "log", "audit", "moves")),
     "main",

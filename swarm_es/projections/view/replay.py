@@ -15,15 +15,9 @@ from swarm_es.domain.records import Record, ant_name
 from swarm_es.domain.state import State
 from swarm_es.projections.timeline import AUDIT_TYPES
 from swarm_es.projections.view import limits, rows
-from swarm_es.projections.view.ants import Stories, Story, is_verified, shown_path
+from swarm_es.projections.view.ants import ScoredPath, Stories, Story, scored_path
 from swarm_es.projections.view.graph import Graph, Ring
-
-
-class Best(Record, frozen=True, kw_only=True):
-    ant: str
-    score: float
-    is_verified: bool
-    path: list[str]
+from swarm_es.projections.view.passes import Past
 
 
 class Outcome(Record, frozen=True, kw_only=True):
@@ -32,7 +26,7 @@ class Outcome(Record, frozen=True, kw_only=True):
     seq: int
     entropy: float | None = None
     graph: Graph | None = None
-    best: Best | None = None
+    best: ScoredPath | None = None
     mean: float | None = None
     scores: tuple[float, ...] = ()
 
@@ -51,6 +45,7 @@ class Replay(Record, frozen=True, kw_only=True):
     ants: list[Story]
     audit: list[rows.AuditEntry]
     stop_checks: list[e.StopChecked]
+    past: Past
 
 
 def build(
@@ -61,9 +56,10 @@ def build(
     foreign: Iterable[e.Event],
 ) -> Replay:
     """`last` is the state after all the commits, and `foreign` is other writers' messages, oldest first."""
-    gathered = _Pass(layout, last, ledger)
+    gathered = _Gatherer(layout, last, ledger)
     for commit in commits:
         gathered.take(commit)
+    gathered.past.finish(last)
     timeline, left_out = gathered.timeline(list(foreign))
     return Replay(
         head=last.seq,
@@ -78,12 +74,13 @@ def build(
         ants=sorted(gathered.stories.by_name.values(), key=attrgetter("iteration")),
         audit=gathered.audit,
         stop_checks=gathered.stop_checks,
+        past=gathered.past,
     )
 
 
-class _Pass:
+class _Gatherer:
     def __init__(self, layout: Layout, last: State, ledger: Ledger) -> None:
-        self.stories = Stories(layout, last, ledger)
+        self.stories, self.past = Stories(layout, last, ledger), Past()
         self.facts: defaultdict[str, list[tuple[int, object]]] = defaultdict(list)
         self.outcomes: list[Outcome] = []
         self.briefings: dict[int, str] = {}
@@ -98,6 +95,7 @@ class _Pass:
     def take(self, commit: Sequence[e.Event]) -> None:
         end = commit[-1].seq
         for event in commit:
+            self.past.take(self._state, event)
             evolve(self._state, (event,))
             if isinstance(event, rows.CHATTER_TYPES):
                 self._chatter.append((event, end))
@@ -116,7 +114,9 @@ class _Pass:
             or self._state.changed_seq == self._last.changed_seq
         ):
             return {"cost": str(self._state.cost)}
-        if any(isinstance(event, e.SessionStarted | e.IterationClosed) for event in commit):
+        if any(
+            isinstance(event, e.SessionStarted | e.IterationClosed | e.IterationEnded) for event in commit
+        ):
             return {"cost": f"{self._state.cost} as of event {commit[-1].seq}"}
         return {}
 
@@ -154,6 +154,7 @@ def _facts(state: State) -> dict[str, object]:
         "health": state.health,
         "iteration": state.iteration,
         "max_iterations": state.max_iterations,
+        "pass": state.ledger.last_pass.number if state.ledger.last_pass else 0,
     }
 
 
@@ -163,17 +164,11 @@ def _outcome(state: State, event: e.Event, ring: Ring) -> Outcome:
     graph = ring.draw(state)
     if not isinstance(event, e.IterationClosed):
         return Outcome(seq=event.seq, entropy=stats.entropy, graph=graph)
-    best = event.best
     return Outcome(
         seq=event.seq,
         entropy=event.stats.entropy,
         graph=graph,
-        best=Best(
-            ant=best.ant_id,
-            score=best.score,
-            is_verified=is_verified(best.source),
-            path=shown_path(state.space.names(best.path)),
-        ),
+        best=scored_path(views.trail_line(state, event.best)),
         mean=event.mean_score,
         scores=tuple({trail.ant_id: round(trail.score, 4) for trail in event.trails}.values()),
     )

@@ -71,7 +71,7 @@ def _ants_in_trouble(event: e.Event) -> dict[str, str]:
     if isinstance(event, e.ScoresRecorded):
         return event.failures
     if not isinstance(event, e.IterationClosed):
-        return {}
+        return dict.fromkeys(event.missing, MISSING) if isinstance(event, e.IterationEnded) else {}
     far_off = {trail.ant_id: why_flagged(trail) for trail in event.trails if trail.flagged}
     return far_off | dict.fromkeys(event.missing, MISSING)
 
@@ -88,7 +88,7 @@ def why_flagged(trail: Trail) -> str:
 def _is_trouble(event: e.Event) -> bool:
     """What someone who is looking for a fault should see first."""
     match event:
-        case e.ResultRejected() | e.ResultLate() | e.LogRepaired() | e.CommandRefused():
+        case e.ResultRejected() | e.ResultLate() | e.LogRepaired() | e.CommandRefused() | e.WorkWithdrawn():
             return True
         case e.AttemptEnded():
             return event.ending != "done"

@@ -27,22 +27,23 @@ class Branch(Struct, kw_only=True, omit_defaults=True):
 
 
 def build(ledger: Ledger) -> Branch | None:
-    """None where the nodes are not files."""
-    if not ledger.files:
-        return None
     found: defaultdict[str | None, list[Severity]] = defaultdict(list)
     for entry in ledger.open():
         found[entry.file].append(entry.severity)
-    files = [
-        (one_line(name).split("/", _MAX_DEPTH), _file(ledger, name, found[name])) for name in ledger.files
-    ]
+    names = [name for name in ledger.files if _size(ledger, name) or name not in ledger.untouched]
+    files = [(one_line(name).split("/", _MAX_DEPTH), _file(ledger, name, found[name])) for name in names]
     n_folders = len({name.rpartition("/")[0] for name in ledger.files})
     most = len(files) if len(files) <= limits.BRANCHES.total else limits.BRANCHES.each(n_folders)
-    return _folder("", files, most)
+    return _folder("", files, most) if files else None
+
+
+def _size(ledger: Ledger, name: str) -> int:
+    """Where a change is reviewed, only its own definitions count."""
+    return ledger.files[name][1] - count_lines(ledger.untouched.get(name, ()))
 
 
 def _file(ledger: Ledger, name: str, severities: list[Severity]) -> Branch:
-    unread, lines = ledger.unread(name), ledger.files[name][1]
+    unread, lines = ledger.unread(name), _size(ledger, name)
     return Branch(
         name="",
         lines=lines,

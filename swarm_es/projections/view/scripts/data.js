@@ -10,13 +10,13 @@ const { overview, replay } = await unpack(byId("data").textContent);
 const antsByName = new Map(replay.ants.map((ant) => [ant.name, ant]));
 
 const TONES = {
-  working: ["running", "leased", "active"],
+  working: ["running", "leased", "active", "new"],
   good: ["returned", "scored", "counted", "done", "completed", "confirmed"],
   bad: [
     "failed", "passing", "limit", "setup", "cap", "lost", "rejected", "missing", "late",
     "abandoned", "stale_candidate", "refuted", "unsupported",
   ],
-  medium: ["unverified"],
+  medium: ["unverified", "its code has changed"],
 };
 
 /** The class that colours the status of an ant, a finding or the session. */

@@ -1,6 +1,6 @@
 // What the reader has chosen on the first page. The address holds all of it: #F-3fa9c1?severity=high&in=src/
 
-const NO_FILTERS = { state: "open", severity: "", age: "", in: "", words: "" };
+const NO_FILTERS = { state: "open", severity: "", age: "", code: "", in: "", words: "" };
 
 /** `place` is the id of a finding or a section. Several severities have commas between them. */
 const chosen = { place: "", ...NO_FILTERS };

@@ -32,10 +32,20 @@ function drawReport({ parts, note }) {
 
 function setUpAnswer() {
   show("tiles", ...overview.tiles.map(tile));
-  const panels = { report: drawReport, best: drawBest, nodes: drawNodes, cost: drawCost };
-  for (const name of ["read", ...Object.keys(panels)]) {
-    if (overview[name]) panels[name]?.(overview[name]);
-    else byId(name).remove();
+  const sections = {
+    owed: [overview.owed, drawOwed],
+    best: [overview.best, drawBest],
+    report: [overview.report, drawReport],
+    read: [overview.read], // It is drawn with the filters.
+    passes: [passes.length > 1 && passes, drawPasses],
+    decisions: [decisions.length && decisions, drawDecisions],
+    mapper: [choice, drawChoice],
+    nodes: [overview.nodes, drawNodes],
+    cost: [overview.cost, drawCost],
+  };
+  for (const [id, [data, draw]] of Object.entries(sections)) {
+    if (data) draw?.(data);
+    else byId(id).remove();
   }
   setUpFindings();
   byId("answer-page").addEventListener("focusin", ({ target }) => (asLeft.focus = target));

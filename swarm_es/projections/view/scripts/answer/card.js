@@ -1,21 +1,24 @@
 // One finding: a line that opens into its code, its explanation and its reports.
 
+const isOpen = (card) => card.groups.includes("open");
+const STRESSED = ["new", "its code has changed"];
+
 function cardElement(card, isOpened) {
   const [state, ...rest] = card.standing;
   const summary = html(
     "summary",
     {},
-    badge(card.severity, card.is_open ? card.severity : "idle"),
+    badge(card.severity, isOpen(card) ? card.severity : "idle"),
     html("b", { class: "title" }, ...prose(card.title)),
     html(
       "span",
       { class: "standing" },
       card.place && html("span", { class: "place" }, card.place),
       html("span", { class: `verdict ${toneOf(card.state)}` }, state),
-      ...rest.map((text) => html("span", {}, text)),
+      ...rest.map((text) => (STRESSED.includes(text) ? badge(text) : html("span", {}, text))),
     ),
   );
-  const node = html("details", { id: card.id, class: classes({ card: true, closed: !card.is_open }) }, summary);
+  const node = html("details", { id: card.id, class: classes({ card: true, closed: !isOpen(card) }) }, summary);
   const complete = () => node.childElementCount === 1 && node.append(cardBody(card));
   summary.addEventListener("click", (event) => {
     if (node.open && isSelecting(event)) return event.preventDefault();
@@ -35,11 +38,13 @@ const isSelecting = ({ target, detail: nClicks }) =>
 function cardBody(card) {
   const reason = card.reason || (card.state === "unchecked" ? "No scorer has judged it." : "");
   const notFound = html("figcaption", {}, "Quoted by the ant, and not matched to a file");
+  const outdated = html("p", {}, "That was before its code changed, and nobody has looked again.");
   const { commit } = overview.findings;
   const facts = {
     Evidence: card.evidence.length > 0 && card.evidence.map((text) => html("p", {}, ...prose(text))),
     Fix: card.fix && prose(card.fix),
-    Verdict: [badge(card.state), " ", ...prose(reason)],
+    Verdict: [badge(card.state), " ", ...prose(reason), card.groups.includes("changed") && outdated],
+    Decisions: decisionsByCard.get(card)?.map(decisionText),
     "Found by": card.witnesses.map(witnessElement),
     Commit: commit && [html("code", {}, commit)],
   };

@@ -1,4 +1,4 @@
-// What each ant, scorer and analyst cost, with a line for each attempt where there were several.
+// What each worker cost, with a line for each attempt where there were several.
 
 function drawCost({ total, workers }) {
   const lines = (worker) => [
@@ -17,5 +17,7 @@ const costLine = ({ status, duration, model, tokens, dollars }, name, kind = "")
     html("span", {}, name),
     html("span", { class: classes({ trouble: toneOf(status) === "bad" }) }, status),
     html("small", {}, duration !== null && timeSpan(duration)),
-    ...[tokens, dollars].map((text) => html("span", { class: classes({ unknown: text === "unknown" }) }, text)),
+    ...[tokens, dollars].map(figureCell),
   );
+
+const figureCell = (text) => html("span", { class: classes({ unknown: text === "unknown" }) }, text);

@@ -1,4 +1,4 @@
-// The findings, worst first, and their filters: a state, severities, what is new, a file or folder, and words.
+// The findings, worst first, and their filters: a state, severities, what is new or changed, a file or folder, and words.
 
 const { cards, facets } = overview.findings;
 const searchText = new Map(cards.map((card) => [card, textsOf(card).join(" ").toLowerCase()]));
@@ -31,7 +31,10 @@ function drawFindings() {
   const opened = namesFinding(chosen.place) ? cardsById.get(chosen.place) : matching[0];
   const nInState = matchingCards({ ...NO_FILTERS, state: chosen.state }).length;
   const nLeftOut = overview.findings.n_left_out;
-  showInParts("cards", matching, (card) => cardElement(card, card === opened), 25, matching.indexOf(opened));
+  const firstOlder = matching.find((card) => card.groups.includes("older"));
+  const apart = html("h3", { id: "older" }, "Older than this change, and not counted by the gate");
+  const draw = (card) => [...(card === firstOlder ? [apart] : []), cardElement(card, card === opened)];
+  showInParts("cards", matching, draw, 25, matching.indexOf(opened));
   for (const chip of byId("groups").querySelectorAll(".chip")) {
     chip.ariaPressed = groupsIn(chosen[chip.name]).includes(chip.value);
     chip.lastChild.textContent = count(matchingCards({ [chip.name]: chip.value }).length);
@@ -54,7 +57,7 @@ function whereElse() {
   ];
 }
 
-const stateListing = (card) => (card.is_open ? "open" : card.state);
+const stateListing = (card) => (isOpen(card) ? "open" : card.state);
 
 /** Lifts the filters if they hide this finding. */
 function reveal(card) {

@@ -1,7 +1,7 @@
 // Ants as bars over time, one page of them at once: the page that holds the shown ant.
 
 const LANES_PER_PAGE = 36;
-const OVER = ["counted", "missing", "late", "done"];
+const OVER = ["counted", "missing", "late", "done", "withdrawn"];
 const MISCLAIMS = { "too much": { mark: "▲ ", tone: "bad" }, "too little": { mark: "▽ ", tone: "idle" } };
 
 /** Whole iterations where they fit. */

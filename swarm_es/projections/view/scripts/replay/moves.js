@@ -79,6 +79,7 @@ function onClick(event) {
 
 function setUpReplay() {
   byId("replay-page").classList.toggle("of-audit", replay.is_audit);
+  byId("by-event").checked = passes.length > 1; // Days lie between passes, and would shrink each bar to a dot.
   setUpSlider();
   setUpLog();
   byId("replay-tab").href = addressOf(replay.head);

@@ -4,7 +4,8 @@ function drawSlider(now) {
   const { row, outcome } = now;
   drawTitle(now.run_id, now.task);
   show("state", badge(now.state));
-  show("iteration", `${count(now.iteration)} of ${count(now.max_iterations)}`);
+  show("round", now.pass ? "Pass" : "Iteration");
+  show("iteration", now.pass ? count(now.pass) : `${count(now.iteration)} of ${count(now.max_iterations)}`);
   show("best-score", outcome.best ? score(outcome.best.score) : "none");
   show("best-mark", outcome.best?.is_verified === false && badge("unverified"));
   show("spent", now.cost);
