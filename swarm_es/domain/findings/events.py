@@ -207,7 +207,8 @@ def describe(event: Event) -> str:
             owed = f"{counted(event.lines, 'line')} and {counted(len(event.findings), 'finding')}"
             return f"accepted as incomplete, with {owed} owed"
         case FindingsMoved():
-            return f"reported code has moved to {listing((place(move.file, move.line) for move in event.moves), 3)}"
+            places = dict.fromkeys(place(move.file, move.line) for move in event.moves)
+            return f"reported code has moved to {listing(places, 3)}"
         case FindingFollowed(look=look):
             if look.is_outdated:
                 return f"the code of {event.finding} has changed, so it is to be judged again"
@@ -216,7 +217,7 @@ def describe(event: Event) -> str:
             return f"the baseline is {event.run_id}; {len(event.changed)} files have changed"
         case ResultChecked():
             lines = sum(map(count_lines, event.read.values()))
-            read = f"read {lines:,} lines" if lines else "was checked"
+            read = f"read {counted(lines, 'line')}" if lines else "was checked"
             missing = [f"not found: {listing(event.not_found, 3)}"] if event.not_found else []
             return "; ".join([f"{event.ant_id} {read}", *missing, *event.notes[:3]])
         case FindingReported(report=report):
