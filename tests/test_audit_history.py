@@ -179,7 +179,7 @@ def test_an_audit_of_format_2_goes_on_and_shows_none_of_its_scores(run_dir):
         "ant": lambda told: Outcome(answer=reader(told), usd=0.01),
         "scorer": lambda brief: Outcome(answer=sceptic(brief), usd=0.01),
     }
-    swarm_es.audit(run_dir=run_dir, **asked)
+    swarm_es.audit(run_dir=run_dir, actor="ops", **asked)
     added = by_title(session)["added"].id
 
     whys = [("ant", "ANT-1-1"), ("finding", added), ("node", "src/store.py"), ("stop",), ("state",)]
