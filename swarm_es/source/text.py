@@ -27,12 +27,13 @@ class Text:
         self.saved = content if content.endswith("\n") or not content else content + "\n"
         """With its secrets, so never to be shown."""
         self.is_notebook = name.endswith(".ipynb")
-        self._unmasked = _cells(self.saved) if self.is_notebook else self.saved
-        self.n_lines = self._unmasked.count("\n")
+        self.unmasked = _cells(self.saved) if self.is_notebook else self.saved
+        """Never to be shown either."""
+        self.n_lines = self.unmasked.count("\n")
 
     @cached_property
     def content(self) -> str:
-        return mask(self._unmasked)
+        return mask(self.unmasked)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -50,8 +51,8 @@ class Text:
     def occurrences(self, quote: str) -> Iterator[tuple[int, int]]:
         """The first and last line of each place that has the quote, white space aside."""
         places = list(_places(mask(quote), *self._squeezed))
-        if not places and self.content != self._unmasked:  # A piece of a key is not known for one by itself.
-            return _places(quote, *_squeeze(self._unmasked))
+        if not places and self.content != self.unmasked:  # A piece of a key is not known for one by itself.
+            return _places(quote, *_squeeze(self.unmasked))
         return iter(places)
 
     @cached_property

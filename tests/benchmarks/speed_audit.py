@@ -1,34 +1,19 @@
 """What an audit costs beside its workers, who are simulated."""
 
-import fcntl
 import statistics
 import sys
 import time
 from contextlib import chdir
-from functools import partial
 from pathlib import Path
 
-from swarm_es import Session
+from swarm_es import Session, audit
 from tests.benchmarks import sleeper
-from tests.benchmarks.audits import (
-    LINES_PER_ANT,
-    ant,
-    edit_a_line,
-    generated,
-    make_a_pass,
-    mapper,
-    standard_library,
-)
-from tests.benchmarks.measuring import compare, figure, in_turn, process, seconds, span
+from tests.benchmarks.measuring import compare, figure, process, span
+from tests.benchmarks.one_pass import OBJECTIVE, measured_pass
+from tests.benchmarks.projects import edit_a_line, generated, standard_library
 from tests.benchmarks.sessions import PROGRAM
 
-JOBS = 4
-A_PASS = f"""
-import sys
-sys.path.insert(0, {str(Path(__file__).parents[2])!r})
-from tests.benchmarks.audits import make_a_pass
-make_a_pass()
-"""
+JOBS, LINES_PER_ANT = 4, 1500
 
 
 def busy_workers(folder):
@@ -37,7 +22,7 @@ def busy_workers(folder):
     def share(seed, **options):
         program = [sys.executable, "-S", sleeper.__file__, str(seed)]
         began = time.perf_counter()
-        done = make_a_pass(ant=program, scorer=program, ants=48, jobs=JOBS, **options)
+        done = audit(OBJECTIVE, ant=program, scorer=program, ants=48, jobs=JOBS, **options)
         elapsed, started = (
             time.perf_counter() - began,
             Session(done.run_dir).events(types=["attempt.started"]),
@@ -57,93 +42,53 @@ def busy_workers(folder):
 
 def many_ants(folder):
     def first_pass(ants):
-        project, runs = generated(folder / str(ants), ants * LINES_PER_ANT, ants * 25), iter(range(100))
+        project = generated(folder / str(ants), ants * LINES_PER_ANT, ants * 25)
+        return measured_pass(project, ants=ants, jobs=JOBS).processor_seconds
 
-        def measure():
-            with chdir(project):
-                run_dir = folder / f"run-{ants}-{next(runs)}"
-                return seconds(lambda: make_a_pass(ants=ants, jobs=JOBS, run_dir=run_dir), time.process_time)
-
-        return measure
-
-    taken = in_turn(2, few=first_pass(60), many=first_pass(600))
-    compare("600 ants with 25 findings each: processor time against 60", taken["many"], taken["few"])
+    few, many = first_pass(60), first_pass(600)
+    compare("600 ants with 25 findings each: processor time against 60", [many], [few])
 
 
 def many_findings(folder):
-    with chdir(generated(folder, 600_000, 30_000)):
-        make_a_pass(ants=400)
-        edit_a_line(next(folder.rglob("*.py")))
-        for work, words in (
-            ("the next pass", (sys.executable, "-c", A_PASS)),
-            ("`findings --format sarif`", (PROGRAM, "findings", "--format", "sarif")),
-        ):
-            elapsed, kilobytes = process(*words)
-            figure(
-                f"30,000 findings, {work}: peak memory", f"{kilobytes / 1000:.0f} MB, in {span([elapsed])}"
-            )
-
-
-class LockWatch:
-    """Times each lock that this process takes and gives back, by Python's audit events."""
-
-    def __init__(self):
-        self.taken, self.held = {}, []
-        sys.addaudithook(self._note)
-
-    def _note(self, event, arguments):
-        if event == "fcntl.flock":
-            (file, operation), now = arguments, (time.thread_time(), time.perf_counter())
-            if operation != fcntl.LOCK_UN:
-                self.taken[file] = now
-            elif began := self.taken.pop(file, None):
-                self.held.append((now[0] - began[0], now[1] - began[1]))
-
-    def longest(self, work):
-        self.held.clear()
-        work()
-        processor, clock = map(max, zip(*self.held, strict=True))
-        return f"{span([processor])} of processor time, {span([clock])} by the clock"
+    measured_pass(generated(folder, 600_000, 30_000), ants=400)
+    edit_a_line(folder / "src/part0/module_0.py")
+    later = measured_pass(folder)
+    with chdir(folder):
+        sarif = process(PROGRAM, "findings", "--format", "sarif")
+    for work, (elapsed, kilobytes) in (
+        ("the next pass", (later.seconds, later.kilobytes)),
+        ("`findings --format sarif`", sarif),
+    ):
+        figure(f"30,000 findings, {work}: peak memory", f"{kilobytes / 1000:.0f} MB, in {span([elapsed])}")
 
 
 def lock_held(folder):
-    watch, project = LockWatch(), standard_library(folder / "project")
-    for how, chosen in (("no mapper", None), ("a mapper", mapper)):
-        a_pass = partial(make_a_pass, run_dir=folder / how, mapper=chosen)
-        with chdir(project):
-            figure(f"the standard library, {how}, first pass: longest lock", watch.longest(a_pass))
-            edit_a_line(project / "shutil.py")
-            later = watch.longest(lambda run=a_pass: (run(), run(more=True)))
-            figure(f"the standard library, {how}, an edit and then `--more`: longest lock", later)
+    project = standard_library(folder / "project")
+    for seed, how in enumerate(("no mapper", "a mapper")):
+        options = {"run_dir": str(folder / how), "mapper": how == "a mapper"}
+        first = measured_pass(project, **options)
+        edit_a_line(project / "shutil.py", seed)
+        passes = (first, measured_pass(project, **options), measured_pass(project, more=True, **options))
+        detail = ", ".join(span([one.longest_lock]) for one in passes)
+        figure(f"the standard library, {how}: longest lock in a first pass, an edit and `--more`", detail)
 
 
 def many_passes(folder):
-    with chdir(generated(folder, 18_000, 300)):
-        run_dir, files, times = Path(make_a_pass().run_dir), sorted(folder.glob("src/*/*.py")), []
-        for number in range(100):
-            edit_a_line(files[number % len(files)], number)
-            times.append(seconds(make_a_pass, time.process_time))
+    run_dir = Path(measured_pass(generated(folder, 18_000, 300)).run_dir)
+    files, times = sorted(folder.glob("src/*/*.py")), []
+    for number in range(100):
+        edit_a_line(files[number % len(files)], number)
+        times.append(measured_pass(folder).processor_seconds)
     size = sum(file.stat().st_size for file in run_dir.rglob("*") if file.is_file())
-    first, last = times[:5], times[-5:]
     work = "100 passes of one-line edits, 300 findings"
-    compare(f"{work}: processor time of the last five against the first five", last, first)
+    compare(f"{work}: processor time of the last five against the first five", times[-5:], times[:5])
     figure(f"{work}: size on disk", f"{size / 1e6:.1f} MB")
 
 
 def small_edit(folder):
-    read = []
-
-    def counting(assignment):
-        read.append(sum(part.last_line - part.first_line + 1 for part in assignment.reading))
-        return ant(assignment)
-
-    with chdir(generated(folder, 200_000, 300)):
-        make_a_pass(ants=134)
-        edit_a_line(next(folder.rglob("*.py")))
-        for what in ("a one-line edit", "no edit"):
-            read.clear()
-            elapsed = seconds(lambda: make_a_pass(ant=counting))
-            figure(
-                f"200,000 lines, a pass after {what}",
-                f"ants: {len(read)}, lines: {sum(read)}, {span([elapsed])}",
-            )
+    measured_pass(generated(folder, 200_000, 300), ants=134)
+    edit_a_line(folder / "src/part0/module_0.py")
+    for what in ("a one-line edit", "no edit"):
+        done = measured_pass(folder)
+        detail = f"ants: {done.ants}, lines read: {done.lines}, {span([done.seconds])}"
+        figure(f"200,000 lines, a pass after {what}", detail)

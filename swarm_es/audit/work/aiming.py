@@ -68,8 +68,9 @@ class Aim:
         return Stretches(file, first_line, last_line, log_eta, pull > prior.PULL * prior.SPECIFIC**2, seams)
 
     def _lines(self, name: str) -> list[str]:
+        """They are only measured, so they need no masking."""
         with suppress(Unreadable):
-            return self._project.read(name).lines
+            return self._project.read(name).unmasked.split("\n")
         return []
 
     def file_weights(self, state: State) -> dict[str, float]:

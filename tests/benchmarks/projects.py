@@ -1,4 +1,4 @@
-"""Projects of a given size, and audits of them with simulated workers."""
+"""Repositories of a given size, to be audited."""
 
 import random
 import re
@@ -7,16 +7,10 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
-from swarm_es import audit
-from tests.findings import reader, sceptic
 from tests.support import write
 
-OBJECTIVE = "Where can this lose data?"
-LINES_PER_ANT, LINES_PER_FILE, LINES_PER_FUNCTION = 1500, 500, 20
+LINES_PER_FILE, LINES_PER_FUNCTION = 500, 20
 WORDS = ("record", "batch", "cursor", "buffer", "ledger", "socket", "header", "column", "reply", "queue")
-DETAIL = (
-    "When the second call fails, the first is not undone, so the caller goes on with half of a record. " * 3
-)
 
 
 def generated(folder, lines, defects):
@@ -70,23 +64,3 @@ def edit_a_line(file, seed=0):
     number = random.Random(seed).choice(statements)
     lines[number] = lines[number].replace(" = ", f" = edit_{seed} or ", 1)
     file.write_text("\n".join(lines), "utf-8")
-
-
-def ant(assignment):
-    """It reports every marked line, at about the length of a model's report."""
-    return {"findings": [found | {"detail": DETAIL} for found in reader(assignment)["findings"]]}
-
-
-def mapper(brief):
-    """It chooses the first files that the outline names."""
-    return {
-        "parts": [[{"file": name}] for name in re.findall(r"^(\S+\.py) \d", brief.prompt, re.MULTILINE)[:40]]
-    }
-
-
-def make_a_pass(**options):
-    """Of the working directory."""
-    done = audit(OBJECTIVE, **{"ant": ant, "scorer": sceptic} | options)
-    if not done.complete:
-        raise RuntimeError(done.message)
-    return done
