@@ -49,7 +49,7 @@ from swarm_es.engine.setup.config_file import ConfigSource
 from swarm_es.maestro import messages, old_session, team_msg
 from swarm_es.maestro.import_session import import_session
 from swarm_es.observe.brokers import Broker
-from swarm_es.runner import caller, loop, start
+from swarm_es.runner import loop, start
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -117,7 +117,9 @@ def _asynchronous(plain: Callable[P, T]) -> Callable[P, Coroutine[Any, Any, T]]:
 
         Cancelling starts no more workers, waits for those under way, keeps their results, and pauses.
         """
-        return await caller.awaiting(lambda: plain(*args, **kwargs))
+        from swarm_es.runner.event_loops import awaiting
+
+        return await awaiting(lambda: plain(*args, **kwargs))
 
     awaited.__name__, awaited.__qualname__ = f"{plain.__name__}_async", f"{plain.__qualname__}_async"
     return awaited

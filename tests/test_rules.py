@@ -10,12 +10,13 @@ import pytest
 import swarm_es
 
 ROOT = Path(swarm_es.__file__).parent
-# These load numpy, Dask or the MCP server, which most commands must not wait for.
+# These load numpy, asyncio, Dask or the MCP server, which most commands must not wait for.
 HEAVY = (
     "swarm_es.colony",
     "swarm_es.source.prior",
     "swarm_es.audit.work.aiming",
     "swarm_es.runner.cluster",
+    "swarm_es.runner.event_loops",
     "swarm_es.mcp",
 )
 LOG_INSIDES = tuple(f"swarm_es.log.{name}." for name in ("codec", "file", "reader", "snapshots", "chain"))

@@ -1,6 +1,5 @@
 """A stream that may have to wait for more, as a plain iterator and as an asynchronous one."""
 
-import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from itertools import islice
@@ -24,6 +23,8 @@ def plain(stream: Stream[T]) -> Iterator[T]:
 
 async def asynchronous(start: Callable[[], Stream[T]]) -> AsyncIterator[T]:
     """It reads in a thread, and holds none while it waits."""
+    import asyncio
+
     stream = await asyncio.to_thread(start)
     while batch := await asyncio.to_thread(list, _next_batch(stream)):
         for item in batch:

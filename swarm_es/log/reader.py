@@ -46,11 +46,11 @@ class Reader:
             lines = (partial + data).split(b"\n")
             partial = lines.pop()
             intact = chain.count_intact(lines, pending[-1][HASH] if pending else position.hash)
-            pending += lines[:intact]
+            n_open, pending = len(pending), pending + lines[:intact]
             committed = len(pending)
-            while committed and not chain.ends_commit(pending[committed - 1]):
+            while committed > n_open and not chain.ends_commit(pending[committed - 1]):
                 committed -= 1
-            if committed:
+            if committed > n_open:
                 block, pending = pending[:committed], pending[committed:]
                 position = chain.advance(position, block)
                 yield block, position

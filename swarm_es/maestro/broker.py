@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -43,6 +42,8 @@ def _jobs(job_ids: list[str]) -> list[tuple[str, Any, Any]]:
 
 
 def _jobs_in_database(path: str, job_ids: list[str]) -> list[tuple[str, Any, Any]]:
+    import sqlite3
+
     query = "SELECT job_id, status, metadata FROM delegate_jobs WHERE job_id = ?"
     with contextlib.closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as database:
         return [row for job_id in job_ids for row in database.execute(query, (job_id,))]

@@ -1,7 +1,6 @@
 """Findings as SARIF 2.1.0, in the form that GitHub code scanning takes."""
 
 from collections.abc import Iterable, Iterator
-from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
@@ -21,6 +20,8 @@ _LONGEST_DETAIL, _LONGEST_FIX, _LONGEST_QUOTE = 800, 300, 300  # So that those f
 
 def render(findings: Iterable[Finding], state: State, owed: Owed | None) -> dict[str, Any]:
     """GitHub opens an alert for every result, whatever else that says. So what is closed or older is none."""
+    from importlib.metadata import version
+
     still_open = [finding for finding in findings if finding.is_open]
     alerts = [finding for finding in still_open if not finding.older]
     figures = {"olderFindings": len(still_open) - len(alerts), "leftOut": len(alerts[MOST_RESULTS:])}

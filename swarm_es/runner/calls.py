@@ -1,13 +1,11 @@
-"""Workers that are Python callables: in threads, on an event loop, or on someone's executor."""
+"""Workers that are Python callables: in threads, or on someone's executor."""
 
-import asyncio
 import inspect
-import threading
 import traceback
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, Future
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -19,6 +17,9 @@ from swarm_es.domain.records import AttemptKind
 from swarm_es.domain.work.outcome import Outcome
 from swarm_es.runner import caller, remote
 from swarm_es.runner.jobs import Handle, Job, Launcher, in_thread
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 Call = Callable[[Any], Any]
 
@@ -32,19 +33,21 @@ def failure(error: BaseException) -> Outcome:
     )
 
 
-def call(function: Call, work: Any, loop: asyncio.AbstractEventLoop | None = None) -> Outcome:
+def call(function: Call, work: Any, loop: "AbstractEventLoop | None" = None) -> Outcome:
     """A module-level function, so that it can be sent to another process."""
     try:
         answer = function(work)
         if inspect.isawaitable(answer):  # As from `lambda work: ask(client, work)`.
+            import asyncio
+
             rest = _awaited(answer)
             answer = asyncio.run_coroutine_threadsafe(rest, loop).result() if loop else asyncio.run(rest)
-        return _as_outcome(answer)
+        return as_outcome(answer)
     except Exception as error:
         return failure(error)
 
 
-def _as_outcome(returned: Any) -> Outcome:
+def as_outcome(returned: Any) -> Outcome:
     """A callable returns its answer, or an Outcome with its usage. Its figures go on the log, so they are checked."""
     if not isinstance(returned, Outcome):
         return Outcome(answer=returned)
@@ -75,56 +78,6 @@ class ThreadLauncher(Launcher):
     def start(self, job: Job) -> Handle:
         work = partial(call, self._function, job.work, self._caller.loop)
         return Handle(in_thread(lambda: self._caller.context.copy().run(work)), times_itself=False)
-
-
-class EventLoop:
-    """One for all of a run's async workers, who may share clients and locks: the caller's, or else our own."""
-
-    def __init__(self) -> None:
-        self._loop: asyncio.AbstractEventLoop | None = None
-        self._closing = asyncio.Event()
-        self.caller = caller.current()
-
-    def submit(self, work: Coroutine[Any, Any, Outcome]) -> "Future[Outcome]":
-        loop = self.caller.loop or self._own()
-        return self.caller.context.copy().run(asyncio.run_coroutine_threadsafe, work, loop)
-
-    def _own(self) -> asyncio.AbstractEventLoop:
-        if self._loop is None:
-            loop = self._loop = asyncio.new_event_loop()
-            threading.Thread(target=self._serve, args=(loop,), daemon=True).start()
-        return self._loop
-
-    def _serve(self, loop: asyncio.AbstractEventLoop) -> None:
-        with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            runner.run(self._closing.wait())
-
-    def close(self) -> None:
-        if self._loop:
-            self._loop.call_soon_threadsafe(self._closing.set)
-            self._loop = None
-
-
-class AsyncLauncher(Launcher):
-    kind: AttemptKind = "call"
-
-    def __init__(self, function: Call, loop: EventLoop) -> None:
-        self._function, self._loop = function, loop
-
-    def start(self, job: Job) -> Handle:
-        future = self._loop.submit(self._run(job))
-        return Handle(future, future.cancel, times_itself=False)
-
-    async def _run(self, job: Job) -> Outcome:
-        if self._loop.caller.has_cancelled:  # Since this attempt was planned.
-            return Outcome(error="the run was cancelled before it began", trouble="lost", tokens=0, usd=0)
-        try:
-            return _as_outcome(await self._function(job.work))
-        except (Exception, SystemExit) as error:
-            return failure(error)
-
-    def close(self) -> None:
-        self._loop.close()
 
 
 def _withdraw(sent: "Future[Any]", job: Job) -> None:

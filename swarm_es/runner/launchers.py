@@ -26,8 +26,7 @@ def choose(
         if (executor or scheduler)
         and (role == "ant" or not (callable(worker) or isinstance(worker, Command)))
     }
-    loop = calls.EventLoop()
-    chosen = {role: _local(worker, loop) for role, worker in given.items() if role not in away}
+    chosen = _local({role: worker for role, worker in given.items() if role not in away})
     if executor:
         return chosen | {role: calls.ExecutorLauncher(worker, executor) for role, worker in away.items()}
     if scheduler:
@@ -38,8 +37,14 @@ def choose(
     return chosen
 
 
-def _local(worker: calls.Call | Adapter, loop: calls.EventLoop) -> Launcher:
-    if isinstance(worker, Adapter):
-        programs.check(worker)
-        return processes.ProcessLauncher(worker)
-    return calls.AsyncLauncher(worker, loop) if calls.is_async(worker) else calls.ThreadLauncher(worker)
+def _local(workers: dict[str, calls.Call | Adapter]) -> dict[str, Launcher]:
+    from swarm_es.runner.event_loops import AsyncLauncher, EventLoop
+
+    def launcher(worker: calls.Call | Adapter) -> Launcher:
+        if isinstance(worker, Adapter):
+            programs.check(worker)
+            return processes.ProcessLauncher(worker)
+        return AsyncLauncher(worker, loop) if calls.is_async(worker) else calls.ThreadLauncher(worker)
+
+    loop = EventLoop()
+    return {role: launcher(worker) for role, worker in workers.items()}

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -120,6 +119,8 @@ class Codex(Cli):
 
 def _no_servers() -> str:
     """The user's MCP servers run outside the sandbox, and can only be turned off by name."""
+    import tomllib
+
     path = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
     servers = users_settings(path, tomllib.loads)["mcp_servers"].named
     return f"mcp_servers={_table(dict.fromkeys(servers, '{enabled=false}'))}"

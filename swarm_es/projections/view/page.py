@@ -3,7 +3,7 @@
 import gzip
 from base64 import b64encode
 from hashlib import sha256
-from importlib import resources
+from pathlib import Path
 from string import Template
 
 import msgspec
@@ -39,7 +39,7 @@ def render(overview: Overview, replay: Replay) -> bytes:
 
 
 def _read(name: str) -> str:
-    return resources.files("swarm_es.projections.view").joinpath(name).read_text(encoding="utf-8")
+    return (Path(__file__).parent / name).read_text(encoding="utf-8")
 
 
 def _policy(style: str, script: str) -> str:
