@@ -143,7 +143,7 @@ def test_a_file_with_a_finding_that_no_ant_was_given_says_what_is_counted(show):
     )
 
 
-def test_against_a_baseline_findings_are_new_known_or_dismissed(show):
+def test_after_a_second_pass_findings_are_new_known_or_dismissed(show):
     known = "a = 1  # BUG high: An old fault\nb = 2  # BUG low: A matter of taste\n"
     write("src/old.py", known)
     first = swarm_es.audit("Find faults.", "src", ant=reader)
@@ -157,7 +157,7 @@ def test_against_a_baseline_findings_are_new_known_or_dismissed(show):
     page.click(".chip[value=dismissed]")
     assert texts(page, ".standing .verdict") == ["dismissed by ops"]
     assert facts(page, ".card")["Verdict"] == "dismissed It is meant."
-    page.click("#bills >> text=scorer-1")
+    page.click("#bills >> text=scorer-2")
     assert "is confirmed (medium). as the code shows" in page.text_content("#result")
 
 

@@ -283,6 +283,8 @@ def _note(event: e.Event, name: str) -> str:
             return event.scores[name].rationale
         case e.IterationClosed() | e.IterationEnded():
             return MISSING
+        case FindingsReviewed() | MapRecorded():
+            return "it answered"
         case e.WorkWithdrawn():
             return event.reason
         case e.ConfigChanged() | e.SessionForked():

@@ -1,7 +1,7 @@
 """The page that opens first: the session's answer, as it stands at the end of the log."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from msgspec.structs import replace
@@ -22,8 +22,13 @@ from swarm_es.domain.replies import Report
 from swarm_es.domain.search.suggestions import NodeEstimate
 from swarm_es.domain.state import State
 from swarm_es.log.history import History
-from swarm_es.projections.view import costs, findings, limits, markup, tree
+from swarm_es.projections.view import costs, findings, limits, tree
 from swarm_es.projections.view.ants import ScoredPath, scored_path
+
+Part = str | tuple[str, dict[str, str], list["Part"]]
+"""A text, or an element: its tag, attributes and children."""
+
+_HEADINGS = {"h1": "h3", "h2": "h4"}  # They go below the page's own.
 
 
 class Tile(Record, frozen=True, kw_only=True):
@@ -37,7 +42,7 @@ class Tile(Record, frozen=True, kw_only=True):
 
 
 class Analysis(Record, frozen=True, kw_only=True):
-    parts: list[markup.Part]
+    parts: list[Part]
     note: str
 
 
@@ -56,17 +61,11 @@ class Nodes(Record, frozen=True, kw_only=True):
     note: str
 
 
-class Debt(Record, frozen=True, kw_only=True):
-    summary: str
-    to_read: list[str]
-    to_judge: Sequence[str]
-
-
 class Overview(Record, frozen=True, kw_only=True):
     """A field that is None has no section on the page."""
 
     tiles: list[Tile]
-    owed: Debt | None
+    owed: Owed | None
     best: BestPaths | None
     report: Analysis | None
     findings: findings.Findings
@@ -85,7 +84,7 @@ def build(
     entries = sorted(ledger.ranked()[: limits.FINDINGS], key=lambda entry: entry.is_older)
     return Overview(
         tiles=list(_tiles(state, ledger, report)),
-        owed=_debt(report.owed) if report.owed and not report.owed.is_complete else None,
+        owed=report.owed and _owed(report.owed),
         best=_best(state, ledger, report),
         report=_analysis(history, state, ledger),
         findings=findings.build(ledger, entries, load_reports(entries), prompts.objective(state)),
@@ -135,15 +134,9 @@ def _findings_tile(ledger: Ledger) -> Tile:
     )
 
 
-def _debt(owed: Owed) -> Debt:
-    parts = (f"{name}:{first}-{last}" for name, ranges in owed.to_read.items() for first, last in ranges)
-    causes = {
-        "nothing was read": owed.nothing_read,
-        f"{counted(owed.n_lines, 'line')} to read": owed.to_read,
-        f"{counted(len(owed.to_judge_again), 'finding')} whose code has changed": owed.to_judge_again,
-    }
-    summary = "; ".join(cause for cause, holds in causes.items() if holds)
-    return Debt(summary=summary, to_read=list(map(limits.line, parts)), to_judge=owed.to_judge_again)
+def _owed(owed: Owed) -> Owed | None:
+    to_read = {limits.line(name): ranges for name, ranges in owed.to_read.items()}
+    return None if owed.is_complete else replace(owed, to_read=to_read)
 
 
 def _progress(state: State, report: Report) -> str:
@@ -162,9 +155,42 @@ def _analysis(history: History, state: State, ledger: Ledger) -> Analysis | None
     invented = tuple(chain.from_iterable(ledger.not_found.values()))
     n_later = sum(closed.closed_seq > state.report_seq for closed in state.closed)
     return Analysis(
-        parts=markup.parse(limits.report(text), lambda piece: limits.lines(flagged(piece, invented))),
+        parts=_markup(limits.report(text), lambda piece: limits.lines(flagged(piece, invented))),
         note=f"written before the last {counted(n_later, 'iteration')}" if n_later else "",
     )
+
+
+def _markup(markdown: str, shown: Callable[[str], str]) -> list[Part]:
+    """Plain elements, whose text goes through `shown`. HTML stays text, and nothing links or loads."""
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+    def parts(parent: SyntaxTreeNode) -> list[Part]:
+        return [part for node in parent.children for part in convert(node)]
+
+    def convert(node: SyntaxTreeNode) -> Iterable[Part]:
+        match node.type:
+            case "text":
+                return [shown(node.content)]
+            case "softbreak":
+                return [" "]
+            case "code_inline":
+                return [("code", {}, [shown(node.content)])]
+            case "fence" | "code_block":
+                return [("pre", {}, [shown(node.content)])]
+            case "link" | "image" if node.markup != "autolink":
+                return [*parts(node), shown(f" ({node.attrs.get('href') or node.attrs.get('src', '')})")]
+            case "em" | "strong" if "_" in node.markup:  # More often `__init__.py` than emphasis.
+                return [node.markup, *parts(node), node.markup]
+            case "heading":
+                return [(_HEADINGS.get(node.tag, "h5"), {}, parts(node))]
+            case "ordered_list":
+                return [("ol", {"start": str(node.attrs.get("start", 1))}, parts(node))]
+            case "inline" | "link":
+                return parts(node)
+        return [(node.tag, {}, parts(node))]
+
+    return parts(SyntaxTreeNode(MarkdownIt("js-default").parse(markdown)))
 
 
 def _best(state: State, ledger: Ledger, report: Report) -> BestPaths | None:

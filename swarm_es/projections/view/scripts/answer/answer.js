@@ -14,7 +14,7 @@ const tile = ({ label, value, mark, note, section }) =>
     html("span", {}, note),
   );
 
-/** A part of a tree from markup.py. */
+/** A part of a tree of the analyst's Markdown (see overview.py). */
 const element = (part) => (typeof part === "string" ? part : html(part[0], part[1], ...part[2].map(element)));
 
 function drawReport({ parts, note }) {

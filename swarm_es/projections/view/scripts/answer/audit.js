@@ -8,12 +8,19 @@ const day = (at) => html("time", { title: `${dateAndTime(at)} UTC` }, dateAndTim
 const findingLink = (id) =>
   cardsById.has(id) ? html("a", { href: `#${id}` }, ...prose(cardsById.get(id).title)) : id;
 
-function drawOwed({ summary, to_read, to_judge }) {
-  const items = [
-    ...to_read.map((range) => ["Read", nodeName(range)]),
-    ...to_judge.map((id) => ["Judge again", findingLink(id)]),
+function drawOwed({ nothing_read, to_read, to_judge_again }) {
+  const parts = Object.entries(to_read).flatMap(([file, ranges]) => ranges.map((lines) => ({ file, lines })));
+  const nLines = parts.reduce((sum, { lines: [first, last] }) => sum + last - first + 1, 0);
+  const causes = [
+    nothing_read && "nothing was read",
+    nLines && `${plural(nLines, "line")} to read`,
+    to_judge_again.length && `${plural(to_judge_again.length, "finding")} whose code has changed`,
   ];
-  show("owed-summary", summary);
+  const items = [
+    ...parts.map(({ file, lines }) => ["Read", nodeName(`${file}:${lines.join("-")}`)]),
+    ...to_judge_again.map((id) => ["Judge again", findingLink(id)]),
+  ];
+  show("owed-summary", causes.filter(Boolean).join("; "));
   showInParts("debts", items, ([work, what]) => html("li", {}, html("small", {}, work), what), 4);
 }
 

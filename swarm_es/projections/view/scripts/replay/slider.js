@@ -25,12 +25,14 @@ function drawSlider(now) {
 
 const alongSlider = (row) => row.index / Math.max(rows.length - 1, 1);
 
+/** It numbers the start of each pass of an audit, or else the close of each iteration. */
 const drawMarks = whenChanged((width) => {
-  const last = iterations.length - 1;
-  const numbered = roundNumbers(0, last, clamp(width / 60, 1, last || 1)).values.filter((n) => n > 0 && n <= last);
-  const ticks = numbered.flatMap((iteration) => {
-    const x = alongSlider(rowOf(iterations[iteration].seq)) * width;
-    return [svg("line", { x1: x, x2: x, y1: 2, y2: 18 }), svg("text", { x: x - 4, y: 11 }, String(iteration))];
+  const seqs = new Map(passes.length ? passes.map(({ number, seq }) => [number, seq]) : iterations.map(({ seq }, n) => [n, seq]));
+  const last = [...seqs.keys()].at(-1);
+  const numbered = roundNumbers(0, last, clamp(width / 60, 1, last || 1)).values.filter((n) => n > 0 && seqs.has(n));
+  const ticks = numbered.flatMap((number) => {
+    const x = alongSlider(rowOf(seqs.get(number))) * width;
+    return [svg("line", { x1: x, x2: x, y1: 2, y2: 18 }), svg("text", { x: x - 4, y: 11 }, String(number))];
   });
   const places = new Set(troubleRows.map((row) => Math.round(alongSlider(row) * width)));
   show("marks", ...ticks, svg("path", { d: [...places].map((x) => `M${x} 27l4 7h-8z`).join("") }));
