@@ -40,6 +40,7 @@ from swarm_es.domain.events import WorkersKilled as WorkersKilled
 from swarm_es.domain.events import WorkOrdered as WorkOrdered
 from swarm_es.domain.events import WorkWithdrawn as WorkWithdrawn
 from swarm_es.domain.findings.events import BaselineTaken as BaselineTaken
+from swarm_es.domain.findings.events import DecisionsUndone as DecisionsUndone
 from swarm_es.domain.findings.events import FindingCarried as FindingCarried
 from swarm_es.domain.findings.events import FindingDismissed as FindingDismissed
 from swarm_es.domain.findings.events import FindingFollowed as FindingFollowed

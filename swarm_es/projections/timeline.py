@@ -28,6 +28,7 @@ AUDIT_TYPES = (
     findings.FindingDismissed,
     findings.FindingReopened,
     findings.FindingRated,
+    findings.DecisionsUndone,
     findings.PassBegan,
     findings.OwedWaived,
     e.WorkWithdrawn,

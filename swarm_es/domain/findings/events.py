@@ -189,6 +189,14 @@ class FindingRated(Decided, frozen=True, kw_only=True, tag="finding.rated"):
     severity: Severity
 
 
+class DecisionsUndone(FindingEvent, frozen=True, kw_only=True, tag="finding.decisions_undone"):
+    """One of its triage files has left the tree. Those that remain are recorded again after this."""
+
+    since: ClassVar[int] = 3
+    files: tuple[str, ...]
+    """All that were on record for it."""
+
+
 def describe(event: Event) -> str:
     """One line for the timeline; empty for an event that is not about findings."""
     match event:
@@ -237,6 +245,8 @@ def describe(event: Event) -> str:
             return f"a report of {event.finding} is of another defect, {event.to}"
         case FindingsReviewed():
             return f"{event.worker or 'the scorer'} answered for {listing(event.findings, 5) or 'none'}"
+        case DecisionsUndone():
+            return f"the decisions on {event.finding} are undone, as a triage file was removed or edited"
         case Decided():
             what = (
                 f"rated {event.severity}" if isinstance(event, FindingRated) else event.type.partition(".")[2]

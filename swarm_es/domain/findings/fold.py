@@ -249,6 +249,8 @@ def _merged(ledger: Ledger, event: e.FindingMerged) -> None:
         _attach(ledger, kept.id, number)
     kept.is_new &= duplicate.is_new
     kept.is_older &= duplicate.is_older
+    if duplicate.rating and not kept.rating:
+        kept.rating = kept.severity = duplicate.rating
     ledger.merged[duplicate.id] = kept.id
 
 
@@ -266,7 +268,8 @@ def _reviewed(ledger: Ledger, event: e.FindingsReviewed) -> None:
 
 
 def _decided(ledger: Ledger, event: e.Decided) -> Entry:
-    ledger.decisions.update(filter(None, [event.file]))
+    if event.file:
+        ledger.decisions[event.file] = event.finding
     return ledger.entries[event.finding]
 
 
@@ -293,6 +296,25 @@ def _rated(ledger: Ledger, event: e.FindingRated) -> None:
     entry.rating = entry.severity = event.severity
 
 
+def _undone(ledger: Ledger, event: e.DecisionsUndone) -> None:
+    """It is as its ants reported it, and awaits a scorer."""
+    entry = ledger.entries[event.finding]
+    for name in event.files:
+        del ledger.decisions[name]
+    entry.dismissed_by, entry.dismissal, entry.rating = "", "", None
+    severity = worst(*(ledger.reports[number].severity for number in entry.reports))
+
+    def undecided(look: Look) -> Look:
+        if look.state == "gone":
+            return look
+        # A dismissal outlasts edits, so nobody may have found the defect in that version of the code.
+        is_outdated = look.is_outdated or (look.state == "dismissed" and bool(entry.looks))
+        return replace(look, state="unchecked", severity=severity, reason="", is_outdated=is_outdated)
+
+    entry.looks = {scope: undecided(look) for scope, look in entry.looks.items()}
+    _set_look(ledger, entry, undecided(entry.look))
+
+
 FOLDS: dict[type[Event], Callable[[Ledger, Any], None]] = {
     e.SourceRecorded: _source_recorded,
     e.TreeSurveyed: _tree_surveyed,
@@ -312,6 +334,7 @@ FOLDS: dict[type[Event], Callable[[Ledger, Any], None]] = {
     e.FindingDismissed: _dismissed,
     e.FindingReopened: _reopened,
     e.FindingRated: _rated,
+    e.DecisionsUndone: _undone,
 }
 WORKERS_ANSWERS = (e.FindingJudged, e.FindingMerged, e.FindingSplit, e.FindingsReviewed, e.MapRecorded)
 """These count as activity. The others come with an event that does, or are an operator's."""

@@ -151,8 +151,8 @@ class Ledger(Struct, kw_only=True, omit_defaults=True, dict=True):
     departed: dict[str, Departed] = {}
     edits: dict[str, tuple[Edit, ...]] = {}
     untouched: dict[str, tuple[Lines, ...]] = {}
-    decisions: set[str] = set()
-    """The names of the triage files that are on record."""
+    decisions: dict[str, str] = {}
+    """The names of the triage files that are on record, each with its finding."""
     seq: int = 0
     """Of the last event that changed it."""
     n_fruitless: int = 0

@@ -44,7 +44,7 @@ def likeness(new: Mention, known: Mention, is_dismissed: bool = False) -> float:
         # Without lines, a title such as "three issues" or "no timeout" says little: the rest must not disagree.
         if has_lines or new.words == known.words:
             return SAME
-        is_vague = new.from_summary or known.from_summary or _disagree(new.words, known.words)
+        is_vague = new.from_summary or known.from_summary or disagree(new.words, known.words)
         return 0 if is_vague else SAME
     if not has_lines:
         return 0
@@ -65,7 +65,7 @@ def _is_retold(new: Mention, known: Mention) -> bool:
     """The same quote at another line is a copy, and so another finding."""
     definitions = {mention.site.definition if mention.site else "" for mention in (new, known)}
     quotes = {"".join(mention.anchor.split()) for mention in (new, known)}
-    is_alike = is_same_title(new.title, known.title) and not _disagree(new.words, known.words)
+    is_alike = is_same_title(new.title, known.title) and not disagree(new.words, known.words)
     return is_alike and len(definitions) == 1 and all(definitions) and len(quotes) == 2
 
 
@@ -83,8 +83,8 @@ def _shared(a: set[str], b: set[str]) -> float:
     return 2 * len(a & b) / (len(a) + len(b) or 1)
 
 
-def _disagree(a: str, b: str) -> bool:
-    return bool(a and b) and _shared(set(a.split()), set(b.split())) < _MIN_TEXT
+def disagree(a: str, b: str, least: float = _MIN_TEXT) -> bool:
+    return bool(a and b) and _shared(set(a.split()), set(b.split())) < least
 
 
 @lru_cache(maxsize=4096)

@@ -61,6 +61,8 @@ class Past(Struct, kw_only=True):
                 self.choice = Choice(mapper=event.worker, in_pass=self.passes[-1].number, parts=parts)
             case f.Decided():
                 self.decisions.append(_decision(event))
+            case f.DecisionsUndone():  # Those that still hold are recorded again.
+                self.decisions = [one for one in self.decisions if one.finding != event.finding]
         if isinstance(event, f.PassBegan):
             self.passes[-1].commit = limits.line(state.ledger.commit or "")
 
