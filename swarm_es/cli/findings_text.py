@@ -95,6 +95,8 @@ def _figures(tally: Tally, coverage: Coverage | None, owed: Owed | None) -> None
 def show_listing(found: Any, in_full: bool) -> None:
     briefly = len(found.findings) > _MOST_IN_FULL and not in_full
     _list(found.findings, briefly)
+    if found.n_matching != found.tally.open:
+        field("listed", found.n_matching or "none matches")
     _figures(found.tally, found.coverage, found.owed)
     if found.state not in TERMINAL:
         field("state", f"{found.state}, so this is a partial result")

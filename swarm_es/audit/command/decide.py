@@ -37,29 +37,31 @@ def decide(
     if not reason:
         raise InvalidInput("reason_needed", f"{action} needs a reason, for the audit trail.", again)
     with changing(journal, actor) as tx:
+        earlier = triage.catch_up(tx)
         book = Book(tx.state, journal.history(), tx.staged)
-        entries = list(
-            {entry.id: entry for entry in (verdicts.named(book.ledger, name) for name in names)}.values()
-        )
-        due = [entry for entry in entries if _changes_something(entry, action, reason, severity)]
-        reports, written = book.reports(due), []
+        named = {entry.id: entry for entry in (verdicts.named(book.ledger, name) for name in names)}
+        due = [entry for entry in named.values() if _changes_something(entry, action, reason, severity)]
+        reports, is_shared = book.reports(due), False
         tx.emit_any(*(book.unrecorded if due else ()))
         for entry in due:
             event = triage.to_event(action, entry.id, reason, severity)
-            is_audit = tx.state.config.swarm.goal == "findings"
-            written.append(triage.write(tx, action, event, reports[entry.reports[0]]) if is_audit else None)
-            tx.emit(replace(event, file=written[-1]))
+            if tx.state.config.swarm.goal == "findings":
+                event = replace(
+                    event, file=triage.write(tx, action, event, reports[entry.reports[0]], earlier)
+                )
+            is_shared |= bool(tx.emit(event).file)
         finish.revise(tx)
-        done = {"dismiss": "dismissed", "reopen": "reopened", "rate": f"rated {severity}"}[action]
-        what = (
-            f"{entries[0].id} is {done}: {entries[0].title}"
-            if len(entries) == 1
-            else f"{listing(one.id for one in entries)} are {done}"
-        )
-        advice = f". Commit {TRIAGE}/ to share that." * any(written)
-        return Recorded(
-            command="findings", seq=tx.state.seq, message=what.rstrip(".") + advice if advice else what
-        )
+        done = {"dismiss": "dismissed", "reopen": "open", "rate": f"rated {severity}"}[action]
+        message = _message([*named.values()], done if due else f"{done} already")
+        if is_shared:
+            message = f"{message.rstrip('.')}. Commit {TRIAGE}/ to share that."
+        return Recorded(command="findings", seq=tx.state.seq, message=message)
+
+
+def _message(entries: Sequence[Entry], done: str) -> str:
+    if len(entries) == 1:
+        return f"{entries[0].id} is {done}: {entries[0].title}"
+    return f"{listing(entry.id for entry in entries)} are {done}"
 
 
 def _changes_something(entry: Entry, action: triage.Action, reason: str, severity: Severity | None) -> bool:
@@ -67,7 +69,7 @@ def _changes_something(entry: Entry, action: triage.Action, reason: str, severit
     if not entry.has_code or (action == "dismiss" and entry.state == "refuted"):
         if action == "reopen" and entry.dismissed_by:  # So that it is open, should its code come back.
             return True
-        message = f"{entry.id} is {entry.state}, so there is nothing to {action}."
+        message = f"{entry.id} is {entry.state}, so there is nothing to {action}. Nothing was done."
         raise InvalidInput("not_open", message, ("findings", "show", entry.id))
     if action == "dismiss":
         return entry.state != "dismissed" or entry.reason != reason

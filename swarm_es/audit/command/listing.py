@@ -1,7 +1,9 @@
 """`findings`: what a session has found, in any of its forms, and the gate."""
 
+import glob
+import os
 from collections.abc import Sequence
-from pathlib import PurePosixPath
+from fnmatch import fnmatchcase
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,6 +12,7 @@ from swarm_es.audit.rules import prompts
 from swarm_es.audit.rules.owed import gate, owed
 from swarm_es.audit.work import triage
 from swarm_es.audit.work.survey import survey
+from swarm_es.disk.layout import from_root
 from swarm_es.domain.documents import brief
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.findings import verdicts, views
@@ -36,16 +39,28 @@ class Filter(Record, frozen=True, kw_only=True):
     """The lowest."""
     states: Sequence[str]
     files: Sequence[str]
-    """Files, folders or patterns, from the project's root."""
+    """Files, folders or patterns."""
     offset: int
     limit: int | None
 
-    def admits(self, entry: Entry) -> bool:
-        path = PurePosixPath(entry.file or entry.node or ".")
-        names = [name.replace("\\", "/") for name in self.files]
-        is_there = not names or any(path.is_relative_to(name) or path.match(name) for name in names)
-        has_state = entry.state in self.states if self.states else self.closed_too or entry.is_open
-        return is_there and has_state and is_at_least(entry.severity, self.severity or "low")
+    def select(self, entries: Sequence[Entry], root: str) -> list[Entry]:
+        patterns = [pattern for name in self.files for pattern in _patterns(name, root)]
+        return [
+            entry
+            for entry in entries
+            if (entry.state in self.states if self.states else self.closed_too or entry.is_open)
+            and is_at_least(entry.severity, self.severity or "low")
+            and (not patterns or any(fnmatchcase(f"/{entry.file or entry.node}/", one) for one in patterns))
+        ]
+
+
+def _patterns(name: str, root: str) -> list[str]:
+    """A path that exists means just that. Any other name or pattern may match at any depth."""
+    if os.path.exists(name):
+        path = from_root(os.path.realpath(name), root)
+        return ["*" if path == "." else f"/{glob.escape(path)}/*"]
+    name = name.replace("\\", "/").strip("/")
+    return [f"*/{glob.escape(name)}/*", f"*/{name.replace('**/', '*')}/*"]
 
 
 class Findings(Reply, frozen=True, kw_only=True):
@@ -102,9 +117,11 @@ def findings(
     now, is_audit = Batch(journal, "", state), state.config.swarm.goal == "findings"
     if fail_on and is_audit:
         _catch_up(now)
+    else:
+        triage.catch_up(now)
     book = Book(state, history, now.staged)
     ledger, still_owed = book.ledger, owed(book.ledger) if is_audit else None
-    matching = list(filter(wanted.admits, ledger.ranked()))
+    matching = wanted.select(ledger.ranked(), now.root)
     end = len(matching) if wanted.limit is None else wanted.offset + wanted.limit
     found = Findings(
         run_id=state.run_id,
@@ -147,7 +164,8 @@ def waive(journal: Journal, actor: str) -> None:
 
 def show(journal: Journal, name: str) -> Shown:
     state, history = journal.read_state()
-    book = Book(state, history)
+    triage.catch_up(now := Batch(journal, "", state))
+    book = Book(state, history, now.staged)
     entry = verdicts.named(book.ledger, name)
     reports = book.reports([entry])
     finding, code = views.finding(book.ledger, entry, reports), code_at(reports[entry.reports[0]].spot)

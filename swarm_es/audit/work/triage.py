@@ -1,14 +1,15 @@
-"""People's decisions about findings. Each is an event, and a small file for the team to commit."""
+"""People's decisions about findings. Each is a small file for the team to commit, and holds while that is there."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec.structs import replace
 
+from swarm_es.audit.work import survey
 from swarm_es.audit.work.survey import Placer
 from swarm_es.disk import files
 from swarm_es.domain import documents
@@ -17,6 +18,7 @@ from swarm_es.domain.findings import check, filing, merging
 from swarm_es.domain.findings.claims import is_same_title
 from swarm_es.domain.findings.events import (
     Decided,
+    DecisionsUndone,
     FindingCarried,
     FindingDismissed,
     FindingFollowed,
@@ -35,6 +37,7 @@ from swarm_es.source.reports import TRIAGE
 Action = Literal["dismiss", "reopen", "rate"]
 _Text = Annotated[str, msgspec.Meta(min_length=1, max_length=5000)]
 _MAX_BYTES = 1 << 20
+_LEAST_ALIKE = 0.3
 
 
 class Subject(Record, frozen=True, kw_only=True):
@@ -48,7 +51,9 @@ class Subject(Record, frozen=True, kw_only=True):
     quote: str = ""
     neighbours: tuple[str, str] = ("", "")
     detail: str = ""
+    fix: str = ""
     scope: str = ""
+    audit: str = ""
 
 
 class Decision(Record, frozen=True, kw_only=True, omit_defaults=True):
@@ -63,6 +68,11 @@ class Decision(Record, frozen=True, kw_only=True, omit_defaults=True):
         if self.decision == "rate" and not self.severity:
             raise ValueError("a rating needs a `severity`")
 
+    @property
+    def name(self) -> str:
+        """Of its file. It follows from what is decided, so two people's files merge, and an edit is noticed."""
+        return f"{self.finding.id}-{self.decision}-{documents.digest(as_json(self))[:8]}.json"
+
 
 def to_event(action: Action, finding: str, reason: str, severity: Severity | None) -> Decided:
     if action == "rate" and severity:
@@ -70,9 +80,12 @@ def to_event(action: Action, finding: str, reason: str, severity: Severity | Non
     return (FindingDismissed if action == "dismiss" else FindingReopened)(finding=finding, reason=reason)
 
 
-def write(tx: Batch, action: Action, event: Decided, report: CheckedReport) -> str | None:
-    """Returns the file's name, which no other decision has, so that two people's files merge. It needs a place."""
-    entry, site = tx.state.ledger.entries[event.finding], report.site
+def write(
+    tx: Batch, action: Action, event: Decided, report: CheckedReport, earlier: dict[str, Decision]
+) -> str | None:
+    """Returns the file's name. A finding that has no place in the project gets no file."""
+    ledger, site = tx.state.ledger, report.site
+    entry = ledger.entries[event.finding]
     if not (entry.file and os.path.isdir(tx.root)):
         return None
     subject = Subject(
@@ -84,77 +97,100 @@ def write(tx: Batch, action: Action, event: Decided, report: CheckedReport) -> s
         quote=report.spot.anchor,
         neighbours=neighbours_of(report.spot),
         detail=documents.shorten(report.claim.detail, 1000),
+        fix=documents.shorten(report.claim.fix, 1000),
         scope=site.scope[:16] if site else "",
+        audit=_mark(tx),
     )
-    severity = event.severity if isinstance(event, FindingRated) else None
-    data = as_json(
-        Decision(
-            decision=action,
-            severity=severity,
-            reason=event.reason,
-            author=tx.actor,
-            at=tx.now,
-            finding=subject,
-        )
+    # It comes after those that it overrules, even if their author's clock was ahead of ours.
+    overruled = (earlier[name] for name in _on_record(ledger).get(entry.id, ()) if name in earlier)
+    decision = Decision(
+        decision=action,
+        severity=event.severity if isinstance(event, FindingRated) else None,
+        reason=event.reason,
+        author=tx.actor,
+        at=max([tx.now, *(one.at + timedelta(milliseconds=1) for one in overruled)]),
+        finding=subject,
     )
-    name = f"{entry.id}-{action}-{documents.digest(data)[:8]}.json"
-    files.replace(os.path.join(tx.root, TRIAGE, name), [data], durable=True)
-    return name
+    files.replace(os.path.join(tx.root, TRIAGE, decision.name), [as_json(decision)], durable=True)
+    return decision.name
 
 
 def read_all(root: str) -> dict[str, Decision]:
     """By name, the oldest first. One that cannot be read stops them all."""
     folder = os.path.join(root, TRIAGE)
-    found = {
-        name: _read(os.path.join(folder, name))
-        for name in sorted(files.names_in(folder))
-        if name.endswith(".json")
-    }
-    return dict(sorted(found.items(), key=lambda item: item[1].at))
+    names = (name for name in files.names_in(folder) if name.endswith(".json") and not name.startswith("."))
+    found = [_read(os.path.join(folder, name)) for name in sorted(names)]
+    return {one.name: one for one in sorted(found, key=lambda one: one.at)}
 
 
 def _read(path: str) -> Decision:
     data = files.read(path, _MAX_BYTES) or b""
     try:
         return msgspec.convert(mask_document(documents.parse(data, _MAX_BYTES)), Decision)
-    except (documents.Unusable, msgspec.ValidationError) as error:
-        cause = (
-            "it has conflict markers"
-            if b"<<<<<<<" in data
-            else f"it {error}"
-            if isinstance(error, documents.Unusable)
-            else error
-        )
-        message = (
-            f"The triage file {path} cannot be used: {cause}. Mend it or remove it. No decision was taken in."
-        )
-        raise InvalidInput("invalid_triage", message, "git status") from None
+    except documents.Unusable as error:
+        cause = "has conflict markers" if b"<<<<<<<" in data else str(error)
+    except msgspec.ValidationError as error:
+        cause = f"is no decision: {error}"
+    message = f"The triage file {path} {cause}. Mend it or remove it. No decision was taken in."
+    raise InvalidInput("invalid_triage", message, "git status")
+
+
+def catch_up(tx: Batch) -> dict[str, Decision]:
+    """Between passes, takes in what the team has decided. Returns all the decisions in the tree."""
+    if tx.state.config.swarm.goal != "findings":
+        return {}
+    decisions, ledger = read_all(tx.root), tx.state.ledger
+    survey.current(tx, (one.finding.file for name, one in decisions.items() if name not in ledger.decisions))
+    take_in(tx, decisions)
+    return decisions
 
 
 def take_in(tx: Batch, decisions: dict[str, Decision]) -> None:
-    """Records those that are new to a ledger that is up to date. One whose code is not in the tree waits."""
+    """Makes a ledger that is up to date agree with the triage files. One whose code is not in the tree waits."""
     ledger, placer = tx.state.ledger, Placer(tx.state.ledger, Source(tx.layout, tx.state))
-    by_finding = defaultdict(list)
-    for name, decision in decisions.items():
-        by_finding[decision.finding.id, decision.finding.title].append(name)
-    for names in by_finding.values():
-        # From the first that is new, so that an older decision that arrives late does not undo a newer one.
-        due = names[next((at for at, name in enumerate(names) if name not in ledger.decisions), len(names)) :]
-        subject = decisions[names[-1]].finding
-        if not (due and (entry := _entry_for(tx, placer, subject))):
+    homes = {name: finding for finding, names in _on_record(ledger).items() for name in names}
+    for finding, names in _on_record(ledger).items():
+        entry = ledger.entries[finding]
+        # A session that was copied out of its project has lost the code too, and keeps its decisions.
+        if names - decisions.keys() and entry.has_code and placer.page(entry.file or ""):
+            tx.emit(DecisionsUndone(finding=finding, files=tuple(sorted(names))))
+    latest: dict[str, Subject] = {}
+    last_word = {one.finding.id: one.decision for one in decisions.values() if one.decision != "rate"}
+    for name, one in decisions.items():
+        # What follows a new one is recorded again, so that a decision that arrives late undoes no newer one.
+        if name in ledger.decisions and homes[name] not in latest:
             continue
-        for name in due:
-            one = decisions[name]
-            tx.emit(
-                replace(
-                    to_event(one.decision, entry.id, one.reason, one.severity), author=one.author, file=name
-                )
-            )
+        # What is open under another objective is no finding of this audit, until one of its ants reports it.
+        may_add = one.finding.audit == _mark(tx) or last_word.get(one.finding.id) == "dismiss"
+        if (
+            home := ledger.entries[homes[name]]
+            if name in homes
+            else _entry_for(tx, placer, one.finding, may_add)
+        ):
+            event = to_event(one.decision, home.id, one.reason, one.severity)
+            tx.emit(replace(event, author=one.author, file=name))
+            latest[home.id] = one.finding
+    for finding, subject in latest.items():
+        entry = ledger.entries[finding]
         if subject.scope not in ledger.scope_of(entry) and entry.has_code and not entry.is_outdated:
-            tx.emit(FindingFollowed(finding=entry.id, moves=(), look=replace(entry.look, is_outdated=True)))
+            tx.emit(FindingFollowed(finding=finding, moves=(), look=replace(entry.look, is_outdated=True)))
 
 
-def _entry_for(tx: Batch, placer: Placer, subject: Subject) -> Entry | None:
+def _mark(tx: Batch) -> str:
+    """Tells the audits of one objective from others."""
+    return documents.digest(tx.state.objective)[:8]
+
+
+def _on_record(ledger: Ledger) -> dict[str, set[str]]:
+    """The names of the triage files, by the finding that each is now about."""
+    names = defaultdict(set)
+    for name, finding in ledger.decisions.items():
+        if entry := ledger.find(finding):
+            names[entry.id].add(name)
+    return names
+
+
+def _entry_for(tx: Batch, placer: Placer, subject: Subject, may_add: bool) -> Entry | None:
     """The ledger's own finding, or else a new one at the subject's code."""
     ledger = tx.state.ledger
     if not (spot := _find_code(ledger, placer, subject)):
@@ -165,6 +201,7 @@ def _entry_for(tx: Batch, placer: Placer, subject: Subject) -> Entry | None:
         file=spot.file,
         quote=spot.anchor,
         detail=subject.detail,
+        fix=subject.fix,
     )
     report = placer.place(
         CheckedReport(ant_id="triage", run_id=TRIAGE, claim=claim, spot=spot, words=merging.words_of(claim))
@@ -172,15 +209,17 @@ def _entry_for(tx: Batch, placer: Placer, subject: Subject) -> Entry | None:
     ours, named = to_mention(report), ledger.find(subject.id)
     for mention in ledger.by_file.get(spot.file, ()):
         entry = ledger.entries[mention.finding]
-        is_here = mention.line == spot.line and (
-            entry is named or is_same_title(mention.title, subject.title)
-        )
+        # An id follows from the code, so in another session it may be that of another defect in the same line.
+        has_its_id = entry is named and not merging.disagree(ours.words, mention.words, _LEAST_ALIKE)
+        is_here = mention.line == spot.line and (has_its_id or is_same_title(mention.title, subject.title))
         if (
             entry.state != "unsupported"
             and not mention.is_gone
             and (is_here or merging.likeness(ours, mention, True))
         ):
             return entry
+    if not may_add:
+        return None
     finding = filing.new_id(ledger, ours, None) if named else subject.id
     carried = FindingCarried(
         finding=finding,
