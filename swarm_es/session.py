@@ -333,11 +333,15 @@ class Session:
         self,
         result: Mapping[str, Any] | StrPath | bytes,
         *,
+        worker: str | None = None,
         tokens: int | None = None,
         usd: float | None = None,
     ) -> r.Receipt:
-        """Hands in one ant's result: a dict, a file's path, or JSON bytes. Raises InvalidInput if it is rejected."""
-        return submit(self._journal, result, self._actor(), tokens, usd)
+        """Hands in one ant's result: a dict, a file's path, or JSON bytes. Raises InvalidInput if it is rejected.
+
+        With the `worker` that `next` named, it takes the answer of a scorer or a mapper.
+        """
+        return submit(self._journal, result, worker, self._actor(), tokens, usd)
 
     @_command
     def update(

@@ -35,7 +35,7 @@ def _by_worker(kind: type) -> Callable[[click.Context, click.Parameter, tuple[st
 def next_command(invocation: Invocation, **options: Any) -> object:
     """Do whatever is due, and say what to do now.
 
-    The action is dispatch, wait, score, analyse or done. Exit 4 carries a question for the user.
+    The action is dispatch, wait, map, score, analyse or done. Exit 4 carries a question for the user.
     """
     return invocation.open().next(**options)
 
@@ -49,11 +49,12 @@ def select_command(invocation: Invocation, iteration: int | None) -> object:
 
 @command("submit", "--run-dir runs/a submit result.json", "--run-dir runs/a submit - < result.json")
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
+@click.option("--worker", metavar="NAME", help="Whose it is. A scorer or a mapper must be named.")
 @click.option("--tokens", type=click.IntRange(min=0), metavar="N", help="What the ant used.")
 @click.option("--usd", type=click.FloatRange(min=0), metavar="X", help="What the ant cost.")
-def submit_command(invocation: Invocation, file: str, **cost: Any) -> object:
-    """Hand in one ant's result."""
-    return invocation.open().submit(sys.stdin.buffer.read(MAX_BYTES + 1) if file == "-" else file, **cost)
+def submit_command(invocation: Invocation, file: str, **options: Any) -> object:
+    """Hand in one worker's answer."""
+    return invocation.open().submit(sys.stdin.buffer.read(MAX_BYTES + 1) if file == "-" else file, **options)
 
 
 @command("update", "--run-dir runs/a update --iter 1")

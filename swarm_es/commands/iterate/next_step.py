@@ -24,7 +24,7 @@ from swarm_es.engine import lifecycle, rounds
 from swarm_es.engine.catch_up import Leftovers
 from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting import finish
+from swarm_es.engine.reporting import finish, report
 from swarm_es.engine.reporting.book import Book
 from swarm_es.engine.stepper import Stepper
 from swarm_es.engine.transaction import Transaction, changing
@@ -76,7 +76,7 @@ def _hand_over(tx: Transaction, due: Due, leftovers: Leftovers) -> Step | None:
         case Ask():
             raise _question(tx, due)
         case Finish():
-            return _last_step(tx, "done", f"Stopped on {views.stop_reason(tx.state)}.")
+            return _last_step(tx, "done", _farewell(tx))
     return None
 
 
@@ -156,6 +156,18 @@ def _question(tx: Transaction, ask: Ask) -> SwarmError:
         ants=roll,
         rejected=list(state.rejections),
     )
+
+
+def _farewell(tx: Transaction) -> str:
+    """An audit's coordinator must not take the end of its pass for a look at everything."""
+    done = report.build(tx.journal, Book(tx.state, tx.journal.history(), tx.staged))
+    message = f"Stopped on {done.stop_reason}."
+    if done.coverage:
+        message += f" The ants have read {done.coverage}."
+    if done.owed and not done.owed.is_complete:
+        remedy = "The same audit, asked for again," if tx.state.audit_pass else "A further iteration"
+        message += f" The audit is incomplete: {done.owed}. {remedy} does what is owed."
+    return message
 
 
 def _last_step(tx: Transaction, action: Literal["analyse", "done"], message: str) -> Step:
