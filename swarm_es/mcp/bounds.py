@@ -2,16 +2,51 @@
 
 import json
 import os
+from collections.abc import Collection
 from typing import Any
 
+import msgspec
+from msgspec.structs import asdict
+
+from swarm_es.audit.command.listing import Findings
+from swarm_es.audit.command.reply import Audit
 from swarm_es.disk import files, git_files
 from swarm_es.disk.layout import OWN_FOLDER
 from swarm_es.domain import documents
+from swarm_es.domain.replies import Prompt
 from swarm_es.projections.render import as_json
 
 MAX_BYTES = 18_000
 """A reply is sent twice, as text and as a structure, and the two together stay under 40 KB."""
 _NOTE_BYTES = 1000
+
+
+def as_page(reply: Audit | Findings, offset: int = 0, *, without: Collection[str]) -> dict[str, Any]:
+    """As many whole findings as fit. What is unread or owed is given in figures; `report` lists it."""
+    page = {key: value for key, value in msgspec.to_builtins(reply).items() if key not in without}
+    if reply.coverage:
+        del page["coverage"]["unread"]
+    if owed := reply.owed:
+        page["owed"] = {
+            "is_complete": owed.is_complete,
+            "lines_to_read": owed.n_lines,
+            "findings_to_judge": len(owed.to_judge) + len(owed.to_judge_again),
+            "never_read": owed.never_read,
+        }
+    findings = page["findings"] = list(page["findings"])
+    while len(findings) > 1 and _size(page) > MAX_BYTES - _NOTE_BYTES:
+        findings.pop()
+        page["next_offset"] = offset + len(findings)
+    return page
+
+
+def part_of(reply: Prompt, offset: int) -> dict[str, Any]:
+    """As many whole lines as fit. An audit's prompt has the code in it, and is seldom short."""
+    part = reply.prompt[offset : offset + MAX_BYTES]
+    while _size(part) > MAX_BYTES - _NOTE_BYTES:
+        part = part[: part.rfind("\n", 0, -1) + 1 or len(part) // 2]
+    end = offset + len(part)
+    return asdict(reply) | {"prompt": part, "next_offset": end if end < len(reply.prompt) else None}
 
 
 def bounded(reply: dict[str, Any]) -> dict[str, Any]:

@@ -14,29 +14,16 @@ from pydantic import ValidationError
 
 from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import InvalidInput, SwarmError
+from swarm_es.mcp.advice import with_calls
 from swarm_es.mcp.bounds import bounded
-from swarm_es.mcp.tools import Tools
+from swarm_es.mcp.tools import NAMES, Tools
 from swarm_es.session import Session
 
 _INSTRUCTIONS = (
-    "Call init once, then next in a loop, and do what its `action` says. Every ant costs money: start only "
-    "those that you are handed. A result with status needs_choice is the user's to decide; pass its `confirm` "
-    "token only after they have said yes."
-)
-_TOOLS = (
-    "init",
-    "next",
-    "prompt",
-    "submit",
-    "update",
-    "heartbeat",
-    "feedback",
-    "status",
-    "report",
-    "findings",
-    "dismiss",
-    "lifecycle",
-    "team_msg",
+    "Call audit to find the defects in code, or init to search for one best answer. Then call next in a loop, and "
+    "do what its `action` says. Give each worker its prompt, and submit what it answers. Every ant costs money: "
+    "start only those that you are handed. If one dies, call update to go on without it. A result with status "
+    "needs_choice is the user's to decide; pass its `confirm` token only after they have said yes."
 )
 _READ_ONLY = ("prompt", "status", "findings")
 
@@ -64,7 +51,7 @@ class _Server(MCPServer):
 def serve(session: Session | None, actor: str | None) -> None:
     server = _Server("swarm-es", instructions=_INSTRUCTIONS, log_level="WARNING")
     tools = Tools(session, actor)
-    for name in _TOOLS:
+    for name in NAMES:
         hints = ToolAnnotations(read_only_hint=name in _READ_ONLY, destructive_hint=name == "lifecycle")
         method = getattr(tools, name)
         server.add_tool(
@@ -90,6 +77,6 @@ def _as_tool(method: Callable[..., Any]) -> Callable[..., CallToolResult]:
 
 
 def _to_result(reply: dict[str, Any]) -> CallToolResult:
-    reply = bounded(reply)
+    reply = bounded(with_calls(reply))
     text = TextContent(type="text", text=json.dumps(reply, ensure_ascii=False))
     return CallToolResult(content=[text], structured_content=reply, is_error=reply["status"] == "error")
