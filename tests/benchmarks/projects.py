@@ -5,6 +5,8 @@ import re
 import shutil
 import subprocess
 import sysconfig
+from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 
 from tests.support import write
@@ -41,13 +43,28 @@ def _function(rng, number, is_marked):
 
 
 def standard_library(folder):
-    """A repository of its Python files."""
-    source = Path(sysconfig.get_path("stdlib"))
-    for file in source.rglob("*.py"):
-        if "site-packages" not in file.parts:
-            (folder / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, folder / file.relative_to(source))
+    _copy_python_files(Path(sysconfig.get_path("stdlib")), folder)
     return _committed(folder)
+
+
+def installed(folder, package):
+    """A repository of a package's files, with a defect marked at every twentieth `return`."""
+    _copy_python_files(Path(find_spec(package).origin).parent, folder)
+    numbers = count()
+
+    def marked(found):
+        return found[0] if (number := next(numbers)) % 20 else f"{found[0]}  # BUG high: result {number} is lost"
+
+    for file in sorted(folder.rglob("*.py")):
+        file.write_text(re.sub(r"(?m)^ +return \w.*", marked, file.read_text("utf-8")), "utf-8")
+    return _committed(folder)
+
+
+def _copy_python_files(source, folder):
+    for name in (file.relative_to(source) for file in source.rglob("*.py")):
+        if "site-packages" not in name.parts:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source / name, folder / name)
 
 
 def _committed(folder):

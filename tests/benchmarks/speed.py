@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import measuring, one_loop, speed_audit, speed_commands, speed_survey, speed_writes
+from tests.benchmarks import measuring, one_loop, speed_audit, speed_commands, speed_faces, speed_survey, speed_writes
 
 PARTS = {
     part.__name__: part
@@ -25,6 +25,7 @@ PARTS = {
         speed_audit.lock_held,
         speed_audit.many_passes,
         speed_audit.small_edit,
+        speed_faces.faces,
         speed_survey.survey,
     )
 }
