@@ -6,7 +6,6 @@ and error are the attempt's files, which the worker inherits.
 """
 
 import contextlib
-import ctypes
 import errno
 import marshal
 import os
@@ -29,6 +28,8 @@ _STDIN, _STDOUT, _STDERR = 0, 1, 2
 
 
 if sys.platform == "win32":
+    import ctypes
+
     _EXTENDED_LIMITS, _KILL_ON_JOB_CLOSE = 9, 0x2000
 
     def _own_descendants() -> "dict[str, Any]":
@@ -64,6 +65,8 @@ else:
         """On Linux, orphans become our children, and the worker dies if we are killed. Returns Popen options."""
         options: dict[str, Any] = {"start_new_session": True}
         if sys.platform == "linux":
+            import ctypes
+
             prctl = ctypes.CDLL(None).prctl
             prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
             options["preexec_fn"] = lambda: prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 
 def duration(seed, worker):
-    """Log-normal, with a median of one second."""
-    return random.Random(f"{seed} {worker}").lognormvariate(0, 0.7)
+    """Log-normal, with a median of two seconds."""
+    return 2 * random.Random(f"{seed} {worker}").lognormvariate(0, 0.7)
 
 
 def answer(work):

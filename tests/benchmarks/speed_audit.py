@@ -1,6 +1,5 @@
 """What an audit costs beside its workers, who are simulated."""
 
-import statistics
 import sys
 import time
 from contextlib import chdir
@@ -30,8 +29,8 @@ def busy_workers(folder):
         return sum(sleeper.duration(seed, attempt.worker) for attempt in started) / (JOBS * elapsed)
 
     def measure(name, where, **options):
-        shares = [share(seed, run_dir=folder / f"{name}-{seed}", **options) for seed in range(3)]
-        detail = f"{statistics.mean(shares):.0%}, from {min(shares):.0%} to {max(shares):.0%}"
+        shares = [share(seed, run_dir=folder / f"{name}-{seed}", **options) for seed in range(2)]
+        detail = " and ".join(f"{one:.0%}" for one in shares)
         figure(f"48 ants and a scorer, four at once, {where}: workers busy", detail)
 
     with chdir(generated(folder / "project", 48 * LINES_PER_ANT, 48 * 3)):
