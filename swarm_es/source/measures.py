@@ -6,32 +6,30 @@ import re
 # Marks to a line. With none at all, a piece is still worth something.
 LEAST_DECISIONS, LEAST_STATE, LEAST_WORDS, MOST = 0.02, 0.2, 0.05, 3.0
 SAMPLE = 100  # in fewer lines than this, nearly every word is new
-_DECISION = re.compile(
+_DECISION = (
     r"\n[ \t]*(?:\} ?)?"
     r"(?:if|elif|elsif|else|unless|for|foreach|while|switch|match|case|when|try|except|catch|rescue|return)\b.*"
 )
 _CONDITIONS = (" and ", " or ", " not ", "&&", "||")
-_MEMBER = re.compile(r"\.[A-Za-z_]")
+_MEMBER = r"\.[A-Za-z_]"
 _STATE = ("= ", "->")
 _ONLY_LETTERS = bytes(
     byte if byte > 127 or chr(byte).isalpha() or chr(byte) == "_" else 32 for byte in range(256)
 )
 
 SIDE, WANTED_TESTS, WANTED_PROSE = 0.05, 3.0, 20.0
-_TESTS = re.compile(
+_TESTS = (
     r"(^|/)(tests?|testing|testdata|__tests__|__mocks__|spec|e2e|fixtures)/|(^|/)(test_|conftest\.|tests\.)"
     r"|[._-](test|spec)s?\.\w+$|[a-z]Tests?\.\w+$"
 )
-_NOT_THE_PRODUCT = re.compile(
+_NOT_THE_PRODUCT = (
     r"(^|/)(_?vendor(ed)?|third[_-]?party|dist|examples?|benchmarks?)/|(^|/)(CHANGE(LOG|S)|LICEN[CS]E)[^/]*$"
 )
-_GENERATED = re.compile(r"@generated|(?i:generated\b.{0,80}\bdo not (edit|modify))", re.DOTALL)
-_PROSE = re.compile(r"\.(md|mdx|markdown|rst|txt|adoc|tex|org)$", re.IGNORECASE)
-_ASKS_FOR_TESTS = re.compile(r"\btests?\b", re.IGNORECASE)
-_ASKS_FOR_PROSE = re.compile(r"\b(docs?|documentation|readme|manual|guides?|typos?|prose)\b", re.IGNORECASE)
-_NEGATED = re.compile(
-    r"\b(not?|ignor\w+|skip\w*|except|exclud\w+|without|outside|that)\b[^.;:]*", re.IGNORECASE
-)
+_GENERATED = r"(?s)@generated|(?i:generated\b.{0,80}\bdo not (edit|modify))"
+_PROSE = r"(?i)\.(md|mdx|markdown|rst|txt|adoc|tex|org)$"
+_ASKS_FOR_TESTS = r"(?i)\btests?\b"
+_ASKS_FOR_PROSE = r"(?i)\b(docs?|documentation|readme|manual|guides?|typos?|prose)\b"
+_NEGATED = r"(?i)\b(not?|ignor\w+|skip\w*|except|exclud\w+|without|outside|that)\b[^.;:]*"
 
 
 def density(name: str, piece: str, n_lines: int) -> float:
@@ -41,10 +39,10 @@ def density(name: str, piece: str, n_lines: int) -> float:
     """
     words = len(set(piece.encode().translate(_ONLY_LETTERS).split()))
     decisions = state = 0
-    if not _PROSE.search(name):
-        lines = _DECISION.findall("\n" + piece)
+    if not re.search(_PROSE, name):
+        lines = re.findall(_DECISION, "\n" + piece)
         decisions = len(lines) + sum(map("".join(lines).count, _CONDITIONS))
-        state = len(_MEMBER.findall(piece)) + sum(map(piece.count, _STATE))
+        state = len(re.findall(_MEMBER, piece)) + sum(map(piece.count, _STATE))
     return math.sqrt(
         min(decisions / n_lines + LEAST_DECISIONS, MOST)
         * min(state / n_lines + LEAST_STATE, MOST)
@@ -54,11 +52,11 @@ def density(name: str, piece: str, n_lines: int) -> float:
 
 def standing(name: str, content: str, request: str) -> float:
     """1 for the product itself. Tests and what is not the project's work count little, unless asked for."""
-    asked = _NEGATED.sub("", request)
-    if _NOT_THE_PRODUCT.search(name) or _GENERATED.search(content[:500]):
+    asked = re.sub(_NEGATED, "", request)
+    if re.search(_NOT_THE_PRODUCT, name) or re.search(_GENERATED, content[:500]):
         return SIDE
-    if _PROSE.search(name):
-        return WANTED_PROSE if _ASKS_FOR_PROSE.search(asked) else 1.0
-    if _TESTS.search(name):
-        return WANTED_TESTS if _ASKS_FOR_TESTS.search(asked) else SIDE
+    if re.search(_PROSE, name):
+        return WANTED_PROSE if re.search(_ASKS_FOR_PROSE, asked) else 1.0
+    if re.search(_TESTS, name):
+        return WANTED_TESTS if re.search(_ASKS_FOR_TESTS, asked) else SIDE
     return 1.0

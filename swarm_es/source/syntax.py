@@ -50,7 +50,7 @@ _WRAPS = re.compile(r"(?:\b(?!(?:return|yield|in|if|and|or|not)\()\w+\(|(?<![\w)
 _ENDED = re.compile(r"(?:[;{}]|^(?:public|protected|private) *:|^<\?php)$")
 _DIRECTIVE = re.compile(r"#(?!\[)")
 _CLOSES = re.compile(r"(?:end|rescue|ensure)\b")
-_ITEM = re.compile(r"\s*(?:- +)*")
+_ITEM = r"\s*(?:- +)*"
 
 
 class Statement(NamedTuple):
@@ -125,7 +125,7 @@ class Source:
                 columns.pop()
             self.statements[index] = Statement(line, len(columns), code)
             columns.append(column)
-            if code[0].startswith("- ") and (item := _ITEM.match(text)):
+            if code[0].startswith("- ") and (item := re.match(_ITEM, text)):
                 columns += [item.end() - 1, item.end()]  # In YAML, what follows a dash is a block too.
 
 
@@ -148,44 +148,47 @@ def _masked(match: re.Match[str]) -> str:
     return f'"_{"_".join(words)}"' + f"\n{_STRING}" * literal.count("\n")
 
 
-_NOISE = re.compile(r"@(?!interface)[\w.]+ ?(?:\((?:[^()]|\([^()]*\))*+\))?|#?\[[^][]*]|\bpub ?\([\w ]*\)")
-_GENERICS = re.compile(r"<(?:[^<>]|<(?:[^<>]|<[^<>]*+>)*+>)*+>")
-_SPACE = re.compile(r" (?![\w$])|(?<![\w$]) ")
-_CONTROL = re.compile(r"(?:if|else|for|foreach|while|do|switch|try|catch|return|case|import|throw)\b|[}#]")
-_PYTHON = re.compile(r"(?:async |private )?(?:(def)|class|module) (?:self\.)?(\w+(?:::\w+)*[?!]?)")
-_METHOD = re.compile(r"func\((?:\w+[ *])?\*?(\w+)\)(\w+)\(")
-_FUNCTION = re.compile(r"[\w ]*?\b(?:def|fn|fun|func|function)[ *&]([\w$.]+)")
-_CONTAINER = re.compile(
+# These are compiled on first use, since most commands cut no file.
+_NOISE = r"@(?!interface)[\w.]+ ?(?:\((?:[^()]|\([^()]*\))*+\))?|#?\[[^][]*]|\bpub ?\([\w ]*\)"
+_GENERICS = r"<(?:[^<>]|<(?:[^<>]|<[^<>]*+>)*+>)*+>"
+_SPACE = r" (?![\w$])|(?<![\w$]) "
+_CONTROL = r"(?:if|else|for|foreach|while|do|switch|try|catch|return|case|import|throw)\b|[}#]"
+_PYTHON = r"(?:async |private )?(?:(def)|class|module) (?:self\.)?(\w+(?:::\w+)*[?!]?)"
+_METHOD = r"func\((?:\w+[ *])?\*?(\w+)\)(\w+)\("
+_FUNCTION = r"[\w ]*?\b(?:def|fn|fun|func|function)[ *&]([\w$.]+)"
+_CONTAINER = (
     r"\b(?:(?:class|interface|object|record|impl)\b ?(?:[\w:]+ for\b\W*)?|"
     r"(?:enum|struct|union|trait|mod|module|namespace|extension|type) (?!.*\()(?:class )?)([\w$.]+)"
 )
-_ASSIGNED = re.compile(
-    r"(?<![\w$.])([\w$.]++)(?::[^=]*+)?[=:](?:async ?)?(function\b|(?:\(.*\)(?::.*)?|[\w$]+)=>|\($|$)"
-)
-_CALLED = re.compile(r'(?<![\w$.:~])(operator\b[^(]*+|[\w$.:~]++)\((?:"_(\w+)")?')
+_ASSIGNED = r"(?<![\w$.])([\w$.]++)(?::[^=]*+)?[=:](?:async ?)?(function\b|(?:\(.*\)(?::.*)?|[\w$]+)=>|\($|$)"
+_CALLED = r'(?<![\w$.:~])(operator\b[^(]*+|[\w$.:~]++)\((?:"_(\w+)")?'
 
 
 def defined(statement: Statement, language: Language) -> tuple[str, Kind] | None:
     """The name that a statement defines."""
     if language.blocks == "indentation":
-        match = None if language.words else _PYTHON.match(" ".join(statement.code[0].split()))
+        match = None if language.words else re.match(_PYTHON, " ".join(statement.code[0].split()))
         return (match[2], "function" if match[1] else "container") if match else None
     code = " ".join(" ".join(statement.code).split())[:1000]
     if "{" not in code and "=" not in code:
         return None
-    head, body, _ = _NOISE.sub(" ", code).partition("{")
-    head = _SPACE.sub("", " ".join(_GENERICS.sub(" ", head).split())[:300])
-    if _CONTROL.match(head):
+    head, body, _ = re.sub(_NOISE, " ", code).partition("{")
+    head = re.sub(_SPACE, "", " ".join(re.sub(_GENERICS, " ", head).split())[:300])
+    if re.match(_CONTROL, head):
         return None
-    if match := _METHOD.match(head) or _FUNCTION.match(head):
+    if match := re.match(_METHOD, head) or re.match(_FUNCTION, head):
         return ".".join(match.groups()), "function"
-    if body and (match := _CONTAINER.search("".join(head.partition("(")[:2]))):
+    if body and (match := re.search(_CONTAINER, "".join(head.partition("(")[:2]))):
         return match[1], "container"
-    if language.blocks == "braces" and (match := _ASSIGNED.search(head)) and "(" not in head[: match.start()]:
+    if (
+        language.blocks == "braces"
+        and (match := re.search(_ASSIGNED, head))
+        and "(" not in head[: match.start()]
+    ):
         return match[1], "function" if match[2] else "object"
     if (
         body
-        and (match := _CALLED.search(head))
+        and (match := re.search(_CALLED, head))
         and "=" not in head[: match.start()]
         and match[1] != "function"
     ):

@@ -53,7 +53,8 @@ def installed(folder, package):
     numbers = count()
 
     def marked(found):
-        return found[0] if (number := next(numbers)) % 20 else f"{found[0]}  # BUG high: result {number} is lost"
+        number = next(numbers)
+        return found[0] if number % 20 else f"{found[0]}  # BUG high: result {number} is lost"
 
     for file in sorted(folder.rglob("*.py")):
         file.write_text(re.sub(r"(?m)^ +return \w.*", marked, file.read_text("utf-8")), "utf-8")

@@ -4,7 +4,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import measuring, one_loop, speed_audit, speed_commands, speed_faces, speed_survey, speed_writes
+from tests.benchmarks import (
+    measuring,
+    one_loop,
+    speed_audit,
+    speed_commands,
+    speed_faces,
+    speed_survey,
+    speed_writes,
+)
 
 PARTS = {
     part.__name__: part
