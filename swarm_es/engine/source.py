@@ -1,5 +1,6 @@
 """The project's files, as workers name them and are shown them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -11,6 +12,8 @@ from swarm_es.domain.state import State
 from swarm_es.projections.escaping import one_line
 from swarm_es.source.project import MISSING, Project, Unreadable
 from swarm_es.source.text import LONGEST_SHOWN_LINE, Text, numbered_together
+
+_BLANK_LINE = re.compile(r"\n *\d+\|[ \t]*(?=\n|\Z)")  # Its number would be paid for, and says nothing.
 
 
 class Source:
@@ -55,7 +58,7 @@ class Source:
         ]
         blocks = numbered_together([(text, part.first_line, part.last_line) for part, text in found])
         return [
-            _heading(part, text) + _with_edits(block, self._edits(part))
+            _heading(part, text) + _with_edits(_BLANK_LINE.sub("", block), self._edits(part))
             for (part, text), block in zip(found, blocks, strict=True)
         ]
 

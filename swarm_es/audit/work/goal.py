@@ -38,7 +38,7 @@ from swarm_es.projections import markdown_findings, markdown_report
 from swarm_es.source.globs import Globs
 
 _A_COMMENT = 65_000  # GitHub's limit for one on a pull request is 65,536 characters.
-_AROUND_A_NEW_FINDING = 25
+_AROUND_A_NEW_FINDING = {"critical": 25, "high": 25, "medium": 8, "low": 8}
 """Lines of its definition on each side. One that is judged again comes with all of it."""
 
 
@@ -229,5 +229,6 @@ def _code_of(placer: survey.Placer, entry: Entry, mention: Mention) -> list[Read
     first, last = page.definition_at(lines)
     if not entry.is_outdated:
         start, end = lines or (1, 1)
-        first, last = max(first, start - _AROUND_A_NEW_FINDING), min(last, end + _AROUND_A_NEW_FINDING)
+        near = _AROUND_A_NEW_FINDING[entry.severity]
+        first, last = max(first, start - near), min(last, end + near)
     return shares.readings(page.file.name, [(first, last)])
