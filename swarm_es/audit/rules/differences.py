@@ -94,7 +94,10 @@ class Changes:
     def _identify(self) -> dict[str, list[str]]:
         """Where the same text is in several places, each keeps the id that it had there."""
         free: defaultdict[str, dict[str, Departed]] = defaultdict(dict)
-        for id_, was in (*self._left.items(), *self._ledger.departed.items()):
+        for id_, was in (
+            *self._left.items(),
+            *sorted(self._ledger.departed.items()),
+        ):  # An original before its copy.
             free[id_.partition("+")[0]][id_] = was
 
         def has_moved(was: Departed) -> bool:  # If an edited version has stayed behind, this text is a copy.

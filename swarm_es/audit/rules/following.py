@@ -90,8 +90,10 @@ def _assign(ledger: Ledger, changes: Changes, pages: Pages) -> dict[int, _Place 
 def _may_have_moved(mention: Mention, changes: Changes) -> bool:
     if mention.site is None:  # It is from a log that recorded no pieces.
         return not mention.is_gone
-    may_be_back = mention.is_gone and not changes.arrivals.isdisjoint(mention.seen)
-    return mention.file in changes.touched or mention.site.is_outside or may_be_back
+    may_be_back = mention.is_gone and (
+        changes.arrivals & mention.seen.keys() or changes.touched.intersection(mention.earlier_files)
+    )
+    return mention.file in changes.touched or mention.site.is_outside or bool(may_be_back)
 
 
 def _may_share(mention: Mention, other: Mention, place: _Place) -> bool:
@@ -130,7 +132,17 @@ def _homes(mention: Mention, file: str, changes: Changes) -> list[str]:
     name = mention.site.definition if mention.site and mention.line else None
     if name is None:
         return [file] if file in changes.cuts else [file, *changes.heirs(file, None)]
-    return [file] if changes.has(file, name) else [file, *changes.heirs(file, name)]
+    if changes.has(file, name):
+        return [file]
+    return [
+        file,
+        *changes.heirs(file, name),
+        *(
+            other
+            for other in mention.earlier_files
+            if name and other in changes.cuts and changes.has(other, name)
+        ),
+    ]
 
 
 def _is_its_definition(page: Page, line: int, mention: Mention, changes: Changes) -> bool:
