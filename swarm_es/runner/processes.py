@@ -191,17 +191,13 @@ def _watch(job: Job, adapter: Adapter | None, has_ended: Callable[[], bool]) -> 
         if sizes[0] != before[0]:
             quiet_at = time.monotonic() + QUIET_SECONDS
         elif time.monotonic() > quiet_at:
-            quiet_at, answered = float("inf"), _has_answered(job, adapter)
+            quiet_at, answered = (
+                float("inf"),
+                adapter.is_finished(files.read(paths[0], MAX_OUTPUT_BYTES) or b""),
+            )
         if answered or hopeless:
             attempt_files.ask_to_stop(job.stem)
     if (answered or hopeless) and attempt_files.ending(job.stem)[0] == "stopped":
         found = attempt_output.read_printed(job.stem, adapter, 0 if answered else None)
         return replace(found, trouble=None) if found.trouble == "lost" else found
     return attempt_output.read_attempt(job.stem, adapter, watched=True)
-
-
-def _has_answered(job: Job, adapter: Adapter) -> bool:
-    """A program that has only echoed its prompt, with the example in it, has not."""
-    printed = files.read(f"{job.stem}.stdout", MAX_OUTPUT_BYTES) or b""
-    last_words = documents.decode(printed[-400:]).strip()[-200:]
-    return adapter.is_finished(printed) and last_words not in job.work.prompt

@@ -97,7 +97,8 @@ def _create(journal: Journal, given: ConfigFile, started: SessionStarted, actor:
         if not tx.state.seq:
             new_session.place_config(layout, given)
             tx.emit(started)
-            messages.announce(tx)
+            if tx.state.space.nodes:  # An audit has none yet, and its pass says what it will do.
+                messages.announce(tx)
         journal.projector.start_over()
         tx.commit(strict=True)
 
