@@ -214,8 +214,8 @@ def test_an_mcp_client_gets_through_a_first_audit_a_dead_ant_and_next_weeks_pass
         module(name)
 
     async def this_week(client, call):
-        begun = await call("audit", objective=QUESTION, paths="src")
-        assert begun["next_call"]["tool"] == "next"
+        begun = await call("audit", objective=QUESTION, paths="src", fail_on="high")
+        assert (begun["next_call"]["tool"], begun["gate"]) == ("next", None)
         assert (await drive(call, has_not_the_first_bug))["action"] == "wait"
         assert len((await call("update"))["missing"]) == 1
         assert "incomplete" in (await drive(call))["message"]
@@ -250,7 +250,7 @@ def test_mcp_takes_a_map_reviews_a_change_and_keeps_to_the_project(tmp_path, mon
     async def script(client, call):
         for mistake in ({"paths": ["src", ".."]}, {"context": "../outside.md"}, {"run_dir": "../run"}):
             assert (await call("audit", objective=QUESTION, **mistake))["code"] == "outside_project"
-        assert (await call("audit", objective=""))["next"] == "Call audit again, corrected."
+        assert (await call("audit", objective=""))["next"] == "Call it again, corrected."
         assert "audit or init" in (await call("next"))["next"]
         advised = (
             await call(

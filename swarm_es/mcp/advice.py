@@ -6,6 +6,7 @@ from typing import Any, get_args
 from swarm_es.disk.platform import split_command
 from swarm_es.mcp.tools import NAMES, Action, Tools
 
+_MISTAKES = ("invalid_usage", "invalid_config", "invalid_result", "reason_needed", "nothing_to_read")
 _OPTIONS = {"iter": "iteration"}
 _LISTS = ("exclude", "context")
 _NUMBERS = ("ants", "iteration", "iterations")
@@ -14,8 +15,8 @@ _NUMBERS = ("ants", "iteration", "iterations")
 def with_calls(reply: dict[str, Any]) -> dict[str, Any]:
     """Beside `next` comes `next_call`, and beside `choices` come `choice_calls`, where a tool does the same."""
     advised = reply.get("next")
-    if isinstance(advised, str) and advised.endswith(" --help"):
-        return reply | {"next": f"Call {reply['command']} again, corrected."}
+    if reply.get("code") in _MISTAKES and str(advised).startswith("swarm-es "):
+        return reply | {"next": "Call it again, corrected."}
     choices = reply.get("choices")
     calls = {
         "next_call": isinstance(advised, str) and _as_call(advised),
@@ -34,11 +35,9 @@ def _as_call(line: str) -> dict[str, Any] | None:
             arguments.pop("start_only", None)
         case "findings", ["show", finding]:
             arguments["id"] = finding
-        case "findings", [tool, *findings]:
-            arguments["finding"] = findings
         case "extend", [iterations]:
             arguments["iterations"] = iterations
-        case ("init", _) | (_, [_, *_]):  # The tool takes no file.
+        case ("init", _) | (_, [_, *_]):  # It names a file, which no tool takes.
             return None
     if tool in get_args(Action):
         tool, arguments["action"] = "lifecycle", tool

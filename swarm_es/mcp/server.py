@@ -22,8 +22,9 @@ from swarm_es.session import Session
 _INSTRUCTIONS = (
     "Call audit to find the defects in code, or init to search for one best answer. Then call next in a loop, and "
     "do what its `action` says. Give each worker its prompt, and submit what it answers. Every ant costs money: "
-    "start only those that you are handed. If one dies, call update to go on without it. A result with status "
-    "needs_choice is the user's to decide; pass its `confirm` token only after they have said yes."
+    "start only those that you are handed. If one dies, call update to go on without it, or lifecycle "
+    "with resume and its id in `respawn` to pay for it again. A result with status needs_choice is the user's "
+    "to decide; pass its `confirm` token only after they have said yes."
 )
 _READ_ONLY = ("prompt", "status", "findings")
 

@@ -144,7 +144,8 @@ class Tools:
         )
         if not dry_run:
             self._current = self._open(begun.run_dir)
-        return as_page(begun, without=("commands",) if dry_run else ("commands", "left_out_files"))
+        page = as_page(begun, without=("commands",) if dry_run else ("commands", "left_out_files"))
+        return page if begun.complete or begun.gate else page | {"gate": None}  # It has not passed yet.
 
     def init(
         self,
