@@ -3,9 +3,10 @@
 import json
 
 import pytest
+from markdown_it import MarkdownIt
 
-from swarm_es import Session
-from tests.findings import by_title, claim, project, report, swarm
+from swarm_es import Session, audit
+from tests.findings import by_title, claim, project, reader, report, swarm
 from tests.support import obey, outputs, read, result, run_cli, start, team, write
 
 
@@ -46,6 +47,17 @@ def test_the_report_opens_with_the_open_findings_and_the_analyst_gets_the_verdic
     assert not any(title in answer for title in ("imagined", "by design")) and "invented" not in text
     assert "“imagined” no" in rest and text.rpartition("<!--")[0] in judged.next().prompt
     assert "vague" not in judged.findings(severity="high", format="markdown").markdown
+
+
+def test_the_report_opens_with_what_was_not_read_and_a_row_for_each_of_many_findings():
+    marks = (
+        f"def f{n}():\n    g{n}()  # BUG high: a | b {f'word{n} ' * 12}\n" + "\n" * 8 for n in range(200)
+    )
+    write("a.py", "".join(marks))
+    done = audit("Where can this lose data?", ant=reader, ants=1)
+    opening = Session(done.run_dir).findings(format="markdown").markdown.partition("\n## Findings")[0]
+    assert f"**Never read: {done.owed.never_read:,} lines.**" in opening[:300] and done.tally.open > 100
+    assert MarkdownIt().enable("table").render(opening).count("<td>F-") == done.tally.open
 
 
 @pytest.mark.parametrize("is_listed", [False, True])

@@ -1,11 +1,12 @@
 """Findings as SARIF 2.1.0, in the form that GitHub code scanning takes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import quote
 
 from swarm_es.domain.config import as_list
 from swarm_es.domain.documents import counted, digest, shorten
+from swarm_es.domain.findings.ledger import Entry
 from swarm_es.domain.findings.records import SEVERITIES, Severity
 from swarm_es.domain.findings.replies import CONFIRMED, Finding, Owed
 from swarm_es.domain.state import State
@@ -18,13 +19,16 @@ MOST_RESULTS = 5000  # GitHub keeps no more of one run.
 _LONGEST_DETAIL, _LONGEST_FIX, _LONGEST_QUOTE = 800, 300, 300  # So that those fit its limit of 10 MB.
 
 
-def render(findings: Iterable[Finding], state: State, owed: Owed | None) -> dict[str, Any]:
+def render(
+    findings: Sequence[Finding], unlisted: Sequence[Entry], state: State, owed: Owed | None
+) -> dict[str, Any]:
     """GitHub opens an alert for every result, whatever else that says. So what is closed or older is none."""
     from importlib.metadata import version
 
-    still_open = [finding for finding in findings if finding.is_open]
-    alerts = [finding for finding in still_open if not finding.older]
-    figures = {"olderFindings": len(still_open) - len(alerts), "leftOut": len(alerts[MOST_RESULTS:])}
+    alerts = [finding for finding in findings if finding.is_open and not finding.older][:MOST_RESULTS]
+    are_older = [finding.older for finding in findings if finding.is_open]
+    are_older += [entry.is_older for entry in unlisted if entry.is_open]
+    figures = {"olderFindings": are_older.count(True), "leftOut": are_older.count(False) - len(alerts)}
     if owed:
         figures |= {"linesOwed": owed.n_lines, "linesNeverRead": owed.never_read}
     about = {"objective": state.objective, "runId": state.run_id}
@@ -40,7 +44,7 @@ def render(findings: Iterable[Finding], state: State, owed: Owed | None) -> dict
         "tool": {"driver": driver},
         "automationDetails": {"id": _category(state)},
         "invocations": [invocation],
-        "results": list(map(_result, alerts[:MOST_RESULTS])),
+        "results": list(map(_result, alerts)),
         "properties": about | figures | {key: commit for key, commit in commits.items() if commit},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
@@ -59,7 +63,7 @@ def _notes(owed: Owed | None, figures: dict[str, int]) -> Iterator[tuple[str, st
     if owed and owed.never_read:
         yield "warning", f"Never read: {counted(owed.never_read, 'line')}."
     if n_left_out := figures["leftOut"]:
-        yield "warning", f"Left out, after the worst {MOST_RESULTS:,}: {counted(n_left_out, 'finding')}."
+        yield "warning", f"Left out, after the worst: {counted(n_left_out, 'finding')}."
     if n_older := figures["olderFindings"]:
         yield "note", f"Left out, as older than the change: {counted(n_older, 'finding')}."
 

@@ -122,7 +122,8 @@ def findings(
     book = Book(state, history, now.staged)
     ledger, still_owed = book.ledger, owed(book.ledger) if is_audit else None
     matching = wanted.select(ledger.ranked(), now.root)
-    end = len(matching) if wanted.limit is None else wanted.offset + wanted.limit
+    # No document shows more than that in full, and each takes memory.
+    end = wanted.offset + (wanted.limit or (len(matching) if form == "json" else sarif.MOST_RESULTS))
     found = Findings(
         run_id=state.run_id,
         state=state.phase,
@@ -139,7 +140,7 @@ def findings(
         gate=gate(ledger, fail_on, still_owed) if fail_on else None,
     )
     if form == "sarif":
-        return replace(found, sarif=sarif.render(found.findings, state, still_owed))
+        return replace(found, sarif=sarif.render(found.findings, matching[end:], state, still_owed))
     if form == "markdown":
         listed = [entry for entry in matching if entry.is_open]
         return replace(found, markdown=report.to_markdown(journal, book, report.build(journal, book), listed))

@@ -178,6 +178,7 @@ class Findings:
 
     def markdown(self, book: Book, report: Report, listed: Sequence[Entry]) -> str:
         ledger, room = book.ledger, markdown_report.SMALL
+        most_bytes = _A_COMMENT if ledger.base else markdown_report.MAX_BYTES
         older, listed = [one for one in listed if one.is_older], [one for one in listed if not one.is_older]
         return markdown_report.compose(
             book.state,
@@ -185,12 +186,12 @@ class Findings:
             report,
             listed,
             title=prompts.objective(book.state),
-            before={"At a glance": markdown_findings.table(listed, 2 * room)},
+            before={"At a glance": markdown_findings.table(listed, most_bytes // 4)},
             after={
                 "Older than this change": markdown_findings.table(older, room),
                 "Not read": markdown_findings.not_read(report.coverage, room) if report.coverage else "",
             },
-            most_bytes=_A_COMMENT if ledger.base else markdown_report.MAX_BYTES,
+            most_bytes=most_bytes,
         )
 
 
