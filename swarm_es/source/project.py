@@ -148,11 +148,15 @@ def judge(path: str, is_folder: bool, ignores: Ignores) -> str | None:
     if name.lower() in VERSION_CONTROL or ignores.hides(path, is_folder):
         return IGNORED
     if not is_folder:
-        return SECRET if _SECRET.search(path.replace(os.sep, "/")) else None
+        return SECRET if is_secret(path) else None
     if name == "node_modules" or (heeds_marks and os.path.exists(os.path.join(path, "pyvenv.cfg"))):
         return INSTALLED
     is_worktree = os.path.isfile(os.path.join(path, ".git")) and git.is_linked_worktree(path)
     return WORKTREE if is_worktree else None
+
+
+def is_secret(path: str) -> bool:
+    return bool(_SECRET.search(path.replace(os.sep, "/")))
 
 
 def _is_a_swarms(folder: str) -> bool:

@@ -22,7 +22,7 @@ from swarm_es.engine.source import Source
 from swarm_es.source import definitions, history
 from swarm_es.source.discovery import Discovery
 from swarm_es.source.globs import Globs
-from swarm_es.source.project import Project, Unreadable
+from swarm_es.source.project import Project, Unreadable, is_secret
 from swarm_es.source.survey import survey as survey_nodes
 from swarm_es.source.text import Text
 
@@ -98,6 +98,7 @@ def _cut_the_change(
         name: history.text_at(project.root, base, old)
         for name, old in earlier.items()
         if old and (name in texts or not project.has(name))
+        if old == name or not is_secret(project.path_of(old))  # Its lines would be shown as removed.
     }
     before = {name: Version(old.lines, _cut(old)) for name, old in olds.items() if old}
     touched = change.compare(before, {name: Version(text.lines, _cut(text)) for name, text in texts.items()})
