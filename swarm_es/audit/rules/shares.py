@@ -6,7 +6,7 @@ from math import ceil
 
 from swarm_es.audit.rules.differences import lines_of
 from swarm_es.domain.findings.ledger import Entry, Ledger
-from swarm_es.domain.findings.records import Lines, joined, overlaps, without
+from swarm_es.domain.findings.records import Lines, edits_in, joined, overlaps, without
 from swarm_es.domain.findings.verdicts import unjudged
 from swarm_es.domain.records import Reading
 from swarm_es.domain.state import State
@@ -99,15 +99,21 @@ def pack(ledger: Ledger, groups: Iterable[Group], room: int, most: int) -> Group
     """The first groups that fit the room. Only one that is larger than `most`, a whole ant, is split."""
     taken: Group = []
     for group in groups:
-        if size_of(together := tidied([*taken, *group])) <= room:
+        if _shown(ledger, together := tidied([*taken, *group])) <= room:
             taken = together
             continue
-        for part in _by_pieces(ledger, group, most) if size_of(group) > most else ():
-            if size_of(together := tidied([*taken, part])) > room:
+        for part in _by_pieces(ledger, group, most) if _shown(ledger, group) > most else ():
+            if _shown(ledger, together := tidied([*taken, part])) > room and taken:
                 break
             taken = together
         break
     return taken
+
+
+def _shown(ledger: Ledger, parts: Group) -> int:
+    """In lines, with those that a change removed."""
+    edits = (edits_in(ledger.edits.get(file, ()), ranges) for file, ranges in by_file(parts).items())
+    return size_of(parts) + sum(len(edit.removed) for some in edits for edit in some)
 
 
 def _by_pieces(ledger: Ledger, group: Group, most: int) -> Iterator[Reading]:
