@@ -159,6 +159,30 @@ def test_a_definition_that_is_moved_and_edited_shows_only_its_edit(audit, target
     assert "-| def save" not in audit.shown and "def erase" not in audit.shown
 
 
+@pytest.mark.parametrize("kind", ["overloads", "grows long", "renamed among edits"])
+def test_only_the_lines_that_were_removed_are_shown_as_removed(audit, kind):
+    def function(name, first=0, length=5):
+        return (
+            f"def {name}():\n" + "".join(f"    call_{n}()\n" for n in range(first, first + length)) + "\n\n"
+        )
+
+    before, after, n_removed = {
+        "overloads": (function("f", 10), function("f", 0) + function("f", 10, 6), 1),
+        "grows long": (function("f", length=390), function("f", length=450), 0),
+        "renamed among edits": (
+            function("a") + function("b", 10) + function("c", 20),
+            "".join(
+                function(name, first, 6) for name, first in zip("xyabd", (30, 40, 0, 10, 20), strict=True)
+            ),
+            1,
+        ),
+    }[kind]
+    write("src/other.py", before)
+    commit()
+    write("src/other.py", after)
+    assert audit(since="HEAD").ants == 1 and audit.shown.count("\n-|") <= n_removed
+
+
 def test_a_renamed_function_keeps_its_old_defect_and_a_copy_is_new(audit):
     edit("def save", "def put")
     assert outcome(audit()) == (0, [], [OLD])
@@ -302,6 +326,12 @@ def test_a_change_larger_than_its_ants_exits_6_until_all_of_it_is_read():
     assert cli(*words)["ants"] == 1
 
 
+def test_a_change_larger_than_its_budget_exits_6(audit):
+    write("src/big.py", "".join(f"def part_{n}():\n    return {n}\n\n\n" for n in range(1500)))
+    done = audit(ant=lambda _: {"findings": [], "usage": {"usd": 1}}, max_usd=1)
+    assert (done.gate, done.ants) == (6, 1)
+
+
 def test_an_ant_that_fails_does_not_pass_the_change(audit):
     add_a_defect()
     with pytest.raises(swarm_es.SwarmError):
@@ -344,6 +374,49 @@ def test_a_secret_on_a_removed_line_is_masked(audit):
     assert not any(
         key.encode() in path.read_bytes() for path in Path(".swarm-es").rglob("*") if path.is_file()
     )
+
+
+def test_what_was_in_a_secret_file_is_not_shown_after_its_rename(audit):
+    shared = "".join(f"KEY_{n}=on\n" for n in range(20))
+    write(".env", f"{shared}DB=open-sesame\n")
+    commit()
+    git("mv", ".env", "settings.txt")
+    write("settings.txt", shared)
+    assert audit(since="HEAD").ants == 1 and "sesame" not in audit.shown
+
+
+def test_removed_lines_count_towards_an_ants_share(audit):
+    body = "".join(f"    call_{n}()\n" for n in range(100))
+    write("src/other.py", "".join(f"def step_{n}():\n{body}    return {n}\n" for n in range(40)))
+    commit()
+    edit(body, "", "src/other.py")
+    assert audit(since="HEAD").complete and audit.shown.count("-|     call_") == 4000
+    assert max(prompt.count("\n") for prompt in audit.prompts) < 1600
+
+
+CLASSES = "class A:\n    def check(self):\n        pass\n\n\nclass B:\n    def run(self):\n        pass\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_read"),
+    [
+        ("class A:", "class Renamed:", False),
+        ("    def check(self):\n        pass", "    x = 1\n\n\ndef check(self):\n    pass", True),
+        ("class A:", "class A:\n    x = 1\n\n\nclass Other:", True),
+    ],
+)
+def test_a_method_that_leaves_its_class_is_read_though_its_text_is_the_same(audit, old, new, is_read):
+    write("src/other.py", CLASSES)
+    commit()
+    edit(old, new, "src/other.py")
+    audit(since="HEAD")
+    assert ("def check" in audit.shown) == is_read
+
+
+def test_statements_that_leave_a_file_are_a_change_though_another_gains_them(audit):
+    edit("import disk\n\n\n", "")
+    write("src/new.py", "import disk\n")
+    assert audit().ants == 1 and "-| import disk" in audit.shown
 
 
 def test_a_huge_removal_is_cut_short_and_says_so(audit):

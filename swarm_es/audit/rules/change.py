@@ -1,7 +1,7 @@
 """A change under review: which pieces it touches, and what it did to their lines."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
@@ -16,6 +16,7 @@ _MOST_REMOVED = 400
 
 _At = tuple[str, int]
 """A file, and the number of one of its pieces."""
+_Pieces = dict[_At, Piece]
 
 
 class Version(NamedTuple):
@@ -32,14 +33,14 @@ class Touched(NamedTuple):
 class _Old(NamedTuple):
     """A piece as it was in the base."""
 
-    digest: str
+    piece: Piece
     lines: Sequence[str]
 
 
 def compare(before: Mapping[str, Version], now: Mapping[str, Version]) -> dict[str, Touched]:
     """`before` has the files of the base that differ, under their names of today. A mere move is no change."""
-    lost, new = _unmatched(before, now), _unmatched(now, before)
-    heirs = _heirs_by_place(before, now, lost, new) | _heirs_by_name(lost, new)
+    lost, new = _unmatched(before, now)
+    heirs = _heirs(before, now, lost, new)
     replaced: dict[_At, list[_Old]] = {at: [] for at in new}
     for (file, number), piece in lost.items():
         if heir := heirs.get((file, number)):
@@ -52,29 +53,35 @@ def compare(before: Mapping[str, Version], now: Mapping[str, Version]) -> dict[s
 
 
 def _old(version: Version, piece: Piece) -> _Old:
-    return _Old(piece.digest, version.lines[piece.first - 1 : piece.last])
+    return _Old(piece, version.lines[piece.first - 1 : piece.last])
 
 
-def _unmatched(these: Mapping[str, Version], others: Mapping[str, Version]) -> dict[_At, Piece]:
-    """The pieces whose text the others lack. Each file is matched with itself first, so a copy is the new one."""
-    spare = Counter((file, piece.digest) for file, version in others.items() for piece in version.pieces)
-    left = {
-        (file, number): piece
-        for file, version in these.items()
-        for number, piece in enumerate(version.pieces)
-        if not _take(spare, (file, piece.digest))
-    }
-    anywhere = Counter(("", text) for _, text in spare.elements())
-    return {at: piece for at, piece in left.items() if not _take(anywhere, ("", piece.digest))}
+def _unmatched(before: Mapping[str, Version], now: Mapping[str, Version]) -> tuple[_Pieces, _Pieces]:
+    """The pieces that only one side has. Each file is matched with itself first, so a copy is the new one."""
+    lost, new = _numbered(before), _numbered(now)
+    lasting = {piece.name for piece in lost.values()} & {piece.name for piece in new.values()} | {""}
+
+    def meaning(file: str, piece: Piece) -> Hashable:
+        """A method means something else in another class, and so do loose statements in another file."""
+        container = piece.name.rpartition(".")[0]
+        is_loose = not piece.name and file in before and file in now
+        return piece.digest, container in lasting and container, is_loose and file
+
+    for key in (lambda file, piece: (file, meaning(file, piece)), meaning):
+        waiting = defaultdict(list)
+        for at, piece in lost.items():
+            waiting[key(at[0], piece)].append(at)
+        for at, piece in list(new.items()):
+            if twins := waiting[key(at[0], piece)]:
+                del new[at], lost[twins.pop(0)]
+    return lost, new
 
 
-def _take(counts: Counter[tuple[str, str]], key: tuple[str, str]) -> bool:
-    is_there = counts[key] > 0
-    counts[key] -= is_there
-    return is_there
+def _numbered(files: Mapping[str, Version]) -> _Pieces:
+    return {(file, at): piece for file, version in files.items() for at, piece in enumerate(version.pieces)}
 
 
-def _heirs_by_name(lost: Mapping[_At, Piece], new: Mapping[_At, Piece]) -> dict[_At, _At]:
+def _namesakes(lost: _Pieces, new: _Pieces) -> dict[_At, _At]:
     """A definition is followed within its file, or else to another, if its name leaves no doubt."""
     # A file of None stands for all files.
     pairs: defaultdict[tuple[str | None, str], tuple[list[_At], list[_At]]] = defaultdict(lambda: ([], []))
@@ -85,36 +92,45 @@ def _heirs_by_name(lost: Mapping[_At, Piece], new: Mapping[_At, Piece]) -> dict[
     return {olds[0]: news[0] for olds, news in pairs.values() if len(olds) == len(news) == 1}
 
 
-def _heirs_by_place(
-    before: Mapping[str, Version],
-    now: Mapping[str, Version],
-    lost: Mapping[_At, Piece],
-    new: Mapping[_At, Piece],
+def _heirs(
+    before: Mapping[str, Version], now: Mapping[str, Version], lost: _Pieces, new: _Pieces
 ) -> dict[_At, _At]:
-    """What was taken out is reviewed with the code that now stands in its place. A deleted file has none."""
-    heirs = {}
+    """Each lost piece is reviewed with its namesake, or with what stands in its place. A deleted file has neither."""
+    heirs = _namesakes(lost, new)
+    taken = set(heirs.values())
     for file in (file for file in before if file in now and now[file].pieces):
-        old, current = ([piece.digest for piece in side[file].pieces] for side in (before, now))
+        old = [heirs.get((file, at), piece.digest) for at, piece in enumerate(before[file].pieces)]
+        current = [
+            (file, at) if (file, at) in taken else piece.digest for at, piece in enumerate(now[file].pieces)
+        ]
         for _, start, end, at, stop in SequenceMatcher(None, old, current).get_opcodes():
             places = [one for one in range(at, stop) if (file, one) in new] or [min(at, len(current) - 1)]
             for rank, number in enumerate(one for one in range(start, end) if (file, one) in lost):
-                heirs[file, number] = file, places[min(rank, len(places) - 1)]
+                heirs.setdefault((file, number), (file, places[min(rank, len(places) - 1)]))
     return heirs
 
 
 def _touched(file: str, now: Version, replaced: Mapping[_At, Sequence[_Old]]) -> Touched:
-    """Neighbours are compared as one text, since lines may have passed from one to the other."""
+    n_named = Counter(piece.name for piece in now.pieces)
+
+    def stretch(number: int) -> str | None:
+        """A definition is compared with its old self. Other neighbours are one text, as lines pass between them."""
+        if (olds := replaced.get((file, number))) is None:
+            return None
+        name = now.pieces[number].name
+        return name if n_named[name] == 1 and [old.piece.name for old in olds] == [name] else ""
+
     pieces, edits, untouched = list(now.pieces), list[Edit](), set[int]()
-    for is_changed, group in groupby(range(len(pieces)), lambda number: (file, number) in replaced):
+    for name, group in groupby(range(len(pieces)), stretch):
         numbers = list(group)
-        if not is_changed:
+        if name is None:
             untouched.update(numbers)
             continue
         first, last = pieces[numbers[0]].first, pieces[numbers[-1]].last
         old_lines = [line for number in numbers for old in replaced[file, number] for line in old.lines]
         edits += _edits(old_lines, now.lines[first - 1 : last], first)
         for number in numbers:
-            mark = digest([old.digest for old in replaced[file, number]])[:8]
+            mark = digest([old.piece.digest for old in replaced[file, number]])[:8]
             pieces[number] = pieces[number]._replace(digest=f"{pieces[number].digest}{BEFORE}{mark}")
     return Touched(pieces, edits, frozenset(untouched))
 
