@@ -328,7 +328,7 @@ def test_a_change_larger_than_its_ants_exits_6_until_all_of_it_is_read():
 
 def test_a_change_larger_than_its_budget_exits_6(audit):
     write("src/big.py", "".join(f"def part_{n}():\n    return {n}\n\n\n" for n in range(1500)))
-    done = audit(ant=lambda _: {"findings": [], "usage": {"usd": 1}}, max_usd=1)
+    done = audit(ant=lambda _: swarm_es.Outcome(answer={"findings": []}, usd=1), max_usd=1)
     assert (done.gate, done.ants) == (6, 1)
 
 
