@@ -215,7 +215,7 @@ def test_an_mcp_client_gets_through_a_first_audit_a_dead_ant_and_next_weeks_pass
 
     async def this_week(client, call):
         begun = await call("audit", objective=QUESTION, paths="src", fail_on="high")
-        assert (begun["next_call"]["tool"], begun["gate"]) == ("next", None)
+        assert (begun["next_call"]["tool"], begun["gate"]) == ("next", 6)
         assert (await drive(call, has_not_the_first_bug))["action"] == "wait"
         assert len((await call("update"))["missing"]) == 1
         assert "incomplete" in (await drive(call))["message"]

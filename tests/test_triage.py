@@ -218,11 +218,11 @@ def test_an_older_decision_that_arrives_late_undoes_no_newer_one():
     assert by_title(audit())[WRITE].severity == "critical"
 
 
-def test_a_decision_holds_while_its_file_is_in_the_tree():
-    session = audit()
-    session.rate(id_of(session, WRITE), severity="low", reason="rare")
+def test_anothers_decision_holds_while_its_file_is_in_the_tree_and_ones_own_stays():
+    own = audit()
+    own.rate(id_of(own, WRITE), severity="low", reason="rare")
     commit()
-    session.dismiss(id_of(session, WRITE), reason="by design")
+    own.dismiss(id_of(own, WRITE), reason="by design")
     commit()
 
     def standing():
@@ -230,16 +230,21 @@ def test_a_decision_holds_while_its_file_is_in_the_tree():
         assert (listed.is_open, listed.severity) == (audited.is_open, audited.severity)
         return audited.state, audited.severity
 
-    git("revert", "--no-edit", "HEAD")
-    assert standing() == ("confirmed", "low")
-    git("checkout", "HEAD~1")
+    with clone("other"):
+        session = audit()
+        git("revert", "--no-edit", "HEAD")
+        assert standing() == ("confirmed", "low")
+        git("checkout", "HEAD~1")
+        assert standing() == ("dismissed", "low")
+        (file,) = TRIAGE.glob("*-rate-*")
+        write(file, read(file) | {"severity": "medium"})
+        assert standing() == ("dismissed", "medium")
+        shutil.rmtree(TRIAGE)
+        assert standing() == ("confirmed", "high")
+        assert len(list(session.events(types=["finding.decisions_undone"], audit=True))) == 3
+    git("checkout", "HEAD~2")
+    session = own
     assert standing() == ("dismissed", "low")
-    (file,) = TRIAGE.glob("*-rate-*")
-    write(file, read(file) | {"severity": "medium"})
-    assert standing() == ("dismissed", "medium")
-    shutil.rmtree(TRIAGE)
-    assert standing() == ("confirmed", "high")
-    assert len(list(session.events(types=["finding.decisions_undone"], audit=True))) == 3
 
 
 def test_a_session_that_is_copied_out_of_its_project_keeps_its_decisions():

@@ -289,7 +289,7 @@ class History:
         self.rng, self.has_scorer = random.Random(seed), has_scorer
         self.project, self.steps, self.tally = Project(self.rng), [], Counter()
         self.run_dir, self.is_settled = None, False
-        self.read, self.ids, self.triaged, self.open = set(), {}, {}, []
+        self.read, self.ids, self.dismissed, self.open = set(), {}, set(), []
 
     def play(self):
         actions = {self.edit: 10, self.audit: 6, self.dismiss: 3, self.audit_in_trouble: 3}
@@ -317,17 +317,12 @@ class History:
     def edit(self):
         self.steps.append(self.project.edit())
 
-    @property
-    def dismissed(self):
-        """A dismissal holds on the branches that have its triage file."""
-        return {defect for file, defect in self.triaged.items() if file.exists()}
-
     def dismiss(self):
         if self.open:
             defect = self.open.pop(self.rng.randrange(len(self.open)))
             self.steps.append(f"dismiss {self.ids[defect]}, {defect}")
             Session(self.run_dir).dismiss(self.ids[defect], reason="Accepted")
-            self.triaged = dict.fromkeys(Path(".swarm-es-triage").iterdir(), defect) | self.triaged
+            self.dismissed.add(defect)
             self.tally["dismissals"] += 1
 
     def copy_file(self):
@@ -371,10 +366,7 @@ class History:
 
     def audit(self, role=None, trouble=None, bad_calls=()):
         self.steps.append(f"audit, whose {role} {trouble} in calls {bad_calls}" if role else "audit")
-        # A finding that has lost its dismissal may need a new look.
-        is_free = (
-            self.is_settled and self.project.contents() <= self.read and all(map(Path.exists, self.triaged))
-        )
+        is_free = self.is_settled and self.project.contents() <= self.read
         calls, met, lock = Counter(), set(), threading.Lock()
 
         def worker(name, perfect):

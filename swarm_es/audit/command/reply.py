@@ -4,7 +4,7 @@ import os
 from itertools import islice
 
 from swarm_es.audit.command.request import Request
-from swarm_es.audit.rules.owed import gate
+from swarm_es.audit.rules.owed import INCOMPLETE, PASSED, gate
 from swarm_es.disk.layout import ANALYSIS, from_root
 from swarm_es.disk.platform import join_command
 from swarm_es.domain.documents import counted, listing
@@ -75,6 +75,7 @@ def conclude(
     is_complete = bool(done.owed and done.owed.is_complete)
     commands = _commands(request, from_root(run_dir, os.getcwd()), done)
     stopping = budget.spent_budget(state) if done.coverage and done.coverage.unread else None
+    unfinished = INCOMPLETE if request.fail_on else PASSED
     return Audit(
         message=_message(state, done, len(ants), began),
         objective=request.objective,
@@ -88,7 +89,7 @@ def conclude(
         coverage=done.coverage,
         owed=done.owed,
         complete=is_complete and state.is_terminal,
-        gate=gate(book.ledger, request.fail_on, done.owed) if state.is_terminal else 0,
+        gate=gate(book.ledger, request.fail_on, done.owed) if state.is_terminal else unfinished,
         left_out=count_causes(left_out),
         left_out_files=dict(islice(left_out.items(), _MOST_NAMED)),
         cost=total(bill for bills in state.budgeted_bills.values() for bill in bills),

@@ -1,4 +1,4 @@
-"""People's decisions about findings. Each is a small file for the team to commit, and holds while that is there."""
+"""People's decisions about findings. Each is a small file for the team to commit."""
 
 import os
 from collections import defaultdict
@@ -150,9 +150,15 @@ def take_in(tx: Batch, decisions: dict[str, Decision]) -> None:
     ledger, placer = tx.state.ledger, Placer(tx.state.ledger, Source(tx.layout, tx.state))
     homes = {name: finding for finding, names in _on_record(ledger).items() for name in names}
     for finding, names in _on_record(ledger).items():
-        entry = ledger.entries[finding]
-        # A session that was copied out of its project has lost the code too, and keeps its decisions.
-        if names - decisions.keys() and entry.has_code and placer.page(entry.file or ""):
+        entry, missing = ledger.entries[finding], names - decisions.keys()
+        # What was decided here outlasts a switch of branches. Others' decisions hold while their files are there,
+        # or while the code is not, as in a session that was copied out of its project.
+        if (
+            missing
+            and missing.isdisjoint(ledger.own_decisions)
+            and entry.has_code
+            and placer.page(entry.file or "")
+        ):
             tx.emit(DecisionsUndone(finding=finding, files=tuple(sorted(names))))
     latest: dict[str, Subject] = {}
     last_word = {one.finding.id: one.decision for one in decisions.values() if one.decision != "rate"}

@@ -271,6 +271,8 @@ def _reviewed(ledger: Ledger, event: e.FindingsReviewed) -> None:
 def _decided(ledger: Ledger, event: e.Decided) -> Entry:
     if event.file:
         ledger.decisions[event.file] = event.finding
+        if not event.author:
+            ledger.own_decisions.add(event.file)
     return ledger.entries[event.finding]
 
 

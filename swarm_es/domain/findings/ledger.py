@@ -154,6 +154,8 @@ class Ledger(Struct, kw_only=True, omit_defaults=True, dict=True):
     untouched: dict[str, tuple[Lines, ...]] = {}
     decisions: dict[str, str] = {}
     """The names of the triage files that are on record, each with its finding."""
+    own_decisions: set[str] = set()
+    """Those that were made in this session."""
     seq: int = 0
     """Of the last event that changed it."""
     n_fruitless: int = 0
