@@ -191,10 +191,8 @@ def _watch(job: Job, adapter: Adapter | None, has_ended: Callable[[], bool]) -> 
         if sizes[0] != before[0]:
             quiet_at = time.monotonic() + QUIET_SECONDS
         elif time.monotonic() > quiet_at:
-            quiet_at, answered = (
-                float("inf"),
-                adapter.is_finished(files.read(paths[0], MAX_OUTPUT_BYTES) or b""),
-            )
+            quiet_at = float("inf")
+            answered = adapter.is_finished(files.read(paths[0], MAX_OUTPUT_BYTES) or b"")
         if answered or hopeless:
             attempt_files.ask_to_stop(job.stem)
     if (answered or hopeless) and attempt_files.ending(job.stem)[0] == "stopped":

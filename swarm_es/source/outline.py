@@ -9,12 +9,13 @@ from itertools import accumulate, groupby
 Pieces = Sequence[tuple[str, int, int]]
 """Each with its name, first line and last line."""
 
+MAX_BYTES = 60_000
 TINY = 6  # A definition of fewer lines is not listed.
 LEGEND = "FILE UNREAD-LINES: its larger definitions, each with its first line. A{b 9} is A.b at line 9."
 _PLAIN = re.compile(r'[^\s",{}]+')
 
 
-def outline(files: Sequence[tuple[str, float, Pieces]], limit: int = 60_000) -> str:
+def outline(files: Sequence[tuple[str, float, Pieces]], limit: int = MAX_BYTES) -> str:
     """Each file has a weight and its unread pieces. Where room is short, the lightest lose their detail first."""
     unread = {name: sorted(pieces, key=lambda piece: piece[1]) for name, _, pieces in files if pieces}
     names = [name for name, _, pieces in sorted(files, key=lambda file: (-file[1], file[0])) if pieces]

@@ -11,6 +11,7 @@ from swarm_es.audit.command.reply import Audit, conclude
 from swarm_es.audit.command.request import HELP, Request
 from swarm_es.audit.rules import passes, shares
 from swarm_es.audit.rules.owed import owed
+from swarm_es.audit.rules.plan import needs_map
 from swarm_es.audit.work import triage
 from swarm_es.audit.work.survey import Scope, survey
 from swarm_es.commands.create import init
@@ -46,6 +47,7 @@ from swarm_es.runner import start
 from swarm_es.runner.jobs import Launcher
 from swarm_es.source import history
 from swarm_es.source.discovery import count_causes
+from swarm_es.source.outline import MAX_BYTES
 
 
 def make_a_pass(request: Request) -> Audit:
@@ -179,16 +181,14 @@ class _Pass:
         due, most = owed(ledger), state.config.swarm.lines_per_ant
         lines = due.n_lines + due.never_read * bool(began and began.reads != "owed")
         left = shares.ants_left(state) + sum(not ant.result for ant in state.ants.values()) if began else 0
-        ants = (
-            left
-            if began and began.reads == "again"
-            else min(max(ceil(lines / most), bool(shares.rechecks(state))), left)
-        )
-        read = (
-            min(ants * most, lines)
-            if ants * most < lines or not began or began.reads != "again"
-            else ants * most
-        )
+        if began and began.reads == "again":
+            lines = left * most
+        ants = min(max(ceil(lines / most), bool(shares.rechecks(state))), left)
+        read = min(ants * most, lines)
+        has_mapper = began and self._request.options.mapper is not False and needs_map(state)
+        outline_bytes = (
+            min(ledger.count_unread(), MAX_BYTES) if has_mapper else 0
+        )  # About a byte for each line.
         work = f"{counted(ants, 'ant')} would read {read:,} lines, and {ledger.count_unread():,} are unread"
         return Audit(
             message=f"{work}. Nothing was written.",
@@ -206,6 +206,7 @@ class _Pass:
                 earlier.state if earlier else None,
                 ants,
                 read * self._bytes_per_line(state),
+                outline_bytes,
             ),
             commands={},
             next=self._request.command(),

@@ -19,7 +19,8 @@ medium: it fails loudly, or only in unusual use. low: the harm is slight."""
 _MASKED = "[hidden] stands for a real secret, which was masked for this prompt."
 _CHANGE = """\
 This is a review of a change. In the text, `-|` marks a line that it removed, and `+|` the lines that it added.
-The question is what the change breaks, also at lines that it left as they were."""
+The question is what the change breaks, also at lines that it left as they were.
+If it makes ordinary use fail that worked before, that is high, however loudly it fails."""
 _INTRODUCED = """
 Give each finding "introduced": true if the change brought it in or laid it open, and false if it is older.
 If the change does harm outside your part, quote the line of your part that leads there."""
