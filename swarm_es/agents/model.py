@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from swarm_es.agents.contract import Launch, Task
-from swarm_es.agents.reading.events import Fields, last
+from swarm_es.agents.events import Fields, last
 from swarm_es.agents.structured import Structured
 from swarm_es.domain.work.outcome import Outcome
 

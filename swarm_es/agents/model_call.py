@@ -5,6 +5,8 @@ import re
 import sys
 from datetime import date
 from typing import Any
+from urllib.parse import urljoin
+from urllib.request import urlopen
 
 import msgspec
 from msgspec.structs import replace
@@ -15,10 +17,9 @@ from pydantic_ai.models import Model, ModelRequestParameters, infer_model
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 
-from swarm_es.agents import ollama
+from swarm_es.agents import trouble
+from swarm_es.agents.events import Fields
 from swarm_es.agents.model import EVENT
-from swarm_es.agents.reading import trouble
-from swarm_es.agents.reading.events import Fields
 from swarm_es.domain import documents
 from swarm_es.domain.work.agent_output import find_document, holds_answer, looks_like_result
 from swarm_es.domain.work.outcome import Outcome, Trouble
@@ -41,6 +42,8 @@ _KINDS: dict[type[Exception], Trouble] = {
     exceptions.UserError: "setup",
     ImportError: "setup",
 }
+_STEPS = 20
+_LONGEST_TEXT = 1500  # A bound of some thousand characters crashes the model's process.
 
 
 def call(name: str, prompt: str, schema: dict[str, Any] | None) -> Outcome:
@@ -50,23 +53,19 @@ def call(name: str, prompt: str, schema: dict[str, Any] | None) -> Outcome:
         return _failed(error)
     is_ollama = model.system == "ollama"
     try:
-        response = _request(model, prompt, ollama.enforceable(schema) if is_ollama else schema)
+        response = _request(model, prompt, enforceable(schema) if is_ollama else schema)
     except (exceptions.AgentRunError, exceptions.UserError, ImportError) as error:
         return _naming_retirement(model, _failed(error))
     outcome, read = _answered(response, wants_json=schema is not None), response.usage.input_tokens
     if not is_ollama:
         return outcome
-    if ollama.has_cut_prompt(model.base_url or "", model.model_name, read):
+    if has_cut_prompt(model.base_url or "", model.model_name, read):
         message = (
             f"Ollama read only {read} tokens of the prompt. "
             "Start it with a larger OLLAMA_CONTEXT_LENGTH, or lower swarm.lines_per_ant."
         )
         return trouble.failed(replace(outcome, answer=None), message, "setup")
-    return (
-        replace(outcome, answer=ollama.without_repeats(outcome.answer))
-        if schema and outcome.answer
-        else outcome
-    )
+    return replace(outcome, answer=without_repeats(outcome.answer)) if schema and outcome.answer else outcome
 
 
 def _request(model: Model, prompt: str, schema: dict[str, Any] | None) -> ModelResponse:
@@ -173,3 +172,36 @@ def main(name: str, schema_path: str | None = None) -> None:
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+
+
+def enforceable(schema: Any) -> Any:
+    """It enforces a list of values but no range of fractions, and a small model gives 60 for a score of 0 to 1."""
+    if not isinstance(schema, dict):
+        return schema
+    if schema.get("type") == "number" and {"minimum", "maximum"} <= schema.keys():
+        low, span = schema["minimum"], schema["maximum"] - schema["minimum"]
+        return {"enum": [round(low + span * step / _STEPS, 6) for step in range(_STEPS + 1)]}
+    if "maxLength" in schema:
+        return schema | {"maxLength": min(schema["maxLength"], _LONGEST_TEXT)}
+    return {key: enforceable(value) for key, value in schema.items()}
+
+
+def without_repeats(answer: str) -> str:
+    """It cannot enforce that a path's nodes differ, and a small model repeats itself."""
+    result = Fields(find_document(answer, looks_like_result))
+    path = [node.text for node in result["path"].items]
+    return json.dumps(result.value | {"path": list(dict.fromkeys(path))}) if path else answer
+
+
+def has_cut_prompt(base_url: str, model: str, tokens_read: int) -> bool:
+    """It drops what does not fit its context, and answers as if it had read it all."""
+    try:
+        with urlopen(urljoin(base_url, "../api/ps"), timeout=10) as reply:
+            loaded = Fields(json.load(reply))["models"].items
+    except (OSError, ValueError):  # Only Ollama itself has this page, and not every proxy before it.
+        return False
+    return any(
+        0 < found["context_length"].count <= tokens_read
+        for found in loaded
+        if found["name"].text in (model, f"{model}:latest")
+    )

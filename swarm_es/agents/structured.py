@@ -6,10 +6,10 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
+from swarm_es.agents import free_text, trouble
 from swarm_es.agents.contract import Adapter
-from swarm_es.agents.reading import free_text, trouble
-from swarm_es.agents.reading.events import Fields, events_in
-from swarm_es.agents.reading.secrets import hide_variables
+from swarm_es.agents.events import Fields, events_in
+from swarm_es.agents.trouble import hide_variables
 from swarm_es.domain import documents
 from swarm_es.domain.work.agent_output import MAX_OUTPUT_BYTES, holds_answer
 from swarm_es.domain.work.outcome import Outcome

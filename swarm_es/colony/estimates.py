@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from swarm_es.colony.arrays import NONE, Ints, as_table, best_first, sums
-from swarm_es.colony.history import History
-from swarm_es.colony.model import Forecast, Model
+from swarm_es.colony.model import Forecast, History, Model
 from swarm_es.colony.regression import Gaussians
 from swarm_es.domain.search.space import Space
 from swarm_es.domain.search.suggestions import NodeEstimate, Walk

@@ -1,5 +1,6 @@
 """Aims a round of ants: the rule proposes paths, and the model picks among them."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,10 +8,7 @@ from numpy.random import Generator
 
 from swarm_es.colony import candidates
 from swarm_es.colony.arrays import NONE, Floats, Ints, as_paths, as_table, best_first, find
-from swarm_es.colony.hints import hints
-from swarm_es.colony.history import History
-from swarm_es.colony.model import Forecast, Model
-from swarm_es.colony.roles import count_scouts
+from swarm_es.colony.model import Forecast, History, Model
 from swarm_es.colony.rule import Rule
 from swarm_es.colony.terrain import NodePrior, Terrain
 from swarm_es.domain.config import Aco
@@ -31,6 +29,13 @@ PARENT_DARING, N_PARENTS = (1, 3, 6, 50), 20
 FULL_LENGTH_PATHS = 25  # shorter paths are tried only after this many, so a tiny run sees the most nodes
 TRUST, LOOSE_TRUST = 0.9, 0.6
 VAST = 50  # with more unvisited nodes than this, a scout's own choice is as welcome as ours
+MIN_SHARE, MAX_SHARE = 0.2, 0.8
+UNVISITED_SHARE = 0.6
+STALL_SHARE = 0.2  # added for each round without a gain, after the first
+MIN_STALL_PATHS = 5  # smaller rounds are counted together
+REAL_GAIN = 0.3  # in standard deviations of the scores
+N_ALTERNATIVES = 3
+DECIMALS = 4
 
 
 def suggest(
@@ -125,3 +130,37 @@ class _Round:
         nodes = path[path != NONE]
         shared = np.isin(self.elites[:N_TOP_ELITES], nodes).sum(axis=1)
         return bool((2 * shared > len(nodes)).any())
+
+
+def count_scouts(n_ants: int, round_size: int, terrain: Terrain, history: History) -> int:
+    """Scouts take unvisited nodes while there are any, and then the paths that the model knows least."""
+    if not history.paths:
+        # With nothing to go on all ants scout, but some are left to follow the user's weights.
+        return min(n_ants - 1, math.ceil(UNVISITED_SHARE * n_ants)) if terrain.is_weighted else n_ants
+    to_cover = math.ceil(terrain.n_unvisited / terrain.length)
+    scouts = max(MIN_SHARE * n_ants, min(to_cover, UNVISITED_SHARE * n_ants))
+    # When refining stops paying, the model may be wrong about the task. Covering ground needs no model.
+    stalls = max(_paths_since_a_gain(history) // max(MIN_STALL_PATHS, round_size) - 1, 0)
+    return min(round(min(scouts + stalls * STALL_SHARE * n_ants, MAX_SHARE * n_ants)), n_ants - 1)
+
+
+def _paths_since_a_gain(history: History) -> int:
+    scores = history.scores
+    return len(scores) - 1 - int(np.argmax(scores >= scores.max() - REAL_GAIN * scores.std()))
+
+
+def hints(rule: Rule, path: Ints, trust: float) -> tuple[tuple[int, int, float], ...]:
+    """The moves from each node sum to 1. The suggested one gets `trust`, or all if it is the only one."""
+    weights = rule.onward(path[:-1])
+    # No alternative leads back to the path so far, or is the suggested hop itself.
+    weights[:, path] = np.where(np.tri(len(path) - 1, len(path), 1, dtype=bool), -np.inf, weights[:, path])
+    others = np.argsort(-weights, axis=1, kind="stable")[:, :N_ALTERNATIVES]
+    weights = np.take_along_axis(weights, others, axis=1)
+    shares = np.exp(weights - weights[:, :1].clip(min=-1e300))
+    shares = ((1 - trust) * shares / shares.sum(axis=1, keepdims=True).clip(min=1)).round(DECIMALS)
+    nodes = rule.nodes[path].tolist()
+    found = []
+    for hop, (targets, chances) in enumerate(zip(rule.nodes[others].tolist(), shares.tolist(), strict=True)):
+        rest = [(nodes[hop], to, chance) for to, chance in zip(targets, chances, strict=True) if chance]
+        found += [(nodes[hop], nodes[hop + 1], round(1.0 - sum(chances), DECIMALS)), *rest]
+    return tuple(found)

@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 from swarm_es import InvalidInput, agents
-from swarm_es.agents import ollama
+from swarm_es.agents import model_call
 from swarm_es.domain.work.submissions import answer_as_submission
 from tests.agents import situations
 from tests.agents.record import RECORDINGS, SCHEMA, cases, record
@@ -242,7 +242,9 @@ def test_a_worker_that_cannot_be_had_is_refused_with_the_cause(agent, model, cod
 
 def test_ollama_gets_only_bounds_that_it_can_enforce_and_its_repeats_are_dropped():
     score, text = {"type": "number", "minimum": 0, "maximum": 1}, {"type": "string", "maxLength": 4000}
-    given = ollama.enforceable({"type": "object", "properties": {"score": score, "text": text}})["properties"]
+    given = model_call.enforceable({"type": "object", "properties": {"score": score, "text": text}})[
+        "properties"
+    ]
     assert given["score"]["enum"][::10] == [0, 0.5, 1] and given["text"]["maxLength"] == 1500
     repeated = json.dumps({"path": ["b", "a", "b"], "self_score": 1})
-    assert json.loads(ollama.without_repeats(repeated)) == {"path": ["b", "a"], "self_score": 1}
+    assert json.loads(model_call.without_repeats(repeated)) == {"path": ["b", "a"], "self_score": 1}

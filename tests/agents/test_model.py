@@ -8,7 +8,7 @@ import pytest
 import swarm_es
 from swarm_es import ChoiceNeeded
 from swarm_es.agents import Model, model_call
-from swarm_es.agents.reading.usage import Usage, costing
+from swarm_es.agents.usage import Usage, costing
 from swarm_es.domain.work.submissions import answer_as_submission
 from tests.agents.dialects import DIALECTS
 from tests.agents.server import Refusal, Reply, Server

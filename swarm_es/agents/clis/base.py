@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
 from swarm_es.agents.contract import COPY, Launch, Task
-from swarm_es.agents.reading.events import Fields
+from swarm_es.agents.events import Fields
 from swarm_es.agents.structured import Structured
 from swarm_es.domain.work.outcome import Outcome
 
@@ -19,6 +19,8 @@ _NO_TOOLS = "All that you can read is in the request. Answer at once, without a 
 _TOOLS = f"The project's root is the folder {COPY}, which you can read and search. Give paths from that root."
 _SLASH = r"(?:/|\\\\)"  # As JSON spells either.
 _PATH_TO_THE_COPY = re.compile(rf"(?:(?:[A-Z]:|\.)?(?:{_SLASH}[\w.~-]+){{0,20}}{_SLASH})?{COPY}{_SLASH}")
+# Lengths make a small model stop. A capable one would only be refused, and paid again, for a long sentence.
+_LEFT_OUT = ("$schema", "uniqueItems", "minLength", "maxLength")
 
 
 @dataclass(frozen=True)
@@ -70,3 +72,34 @@ def _from_the_root(answer: object) -> object:
     if isinstance(answer, str):
         return _PATH_TO_THE_COPY.sub("", answer)
     return json.loads(_PATH_TO_THE_COPY.sub("", json.dumps(answer)))
+
+
+def relaxed(schema: dict[str, Any]) -> dict[str, Any]:
+    kept = {key: value for key, value in schema.items() if key not in _LEFT_OUT}
+    if "items" in kept:
+        kept["items"] = relaxed(kept["items"])
+    if "properties" in kept:
+        kept["properties"] = {name: relaxed(part) for name, part in kept["properties"].items()}
+    return kept
+
+
+def strict(schema: dict[str, Any]) -> dict[str, Any]:
+    """OpenAI's form: every key is required, so one that is optional may be null instead."""
+    if "items" in schema:
+        return schema | {"items": strict(schema["items"])}
+    if "properties" not in schema:
+        return schema
+    properties = {
+        name: strict(part)
+        if name in schema.get("required", ())
+        else {"anyOf": [strict(part), {"type": "null"}]}
+        for name, part in schema["properties"].items()
+    }
+    return schema | {"properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def without_nulls(answer: Any) -> Any:
+    """Undoes what the strict form forced on an answer."""
+    if isinstance(answer, dict):
+        return {key: without_nulls(value) for key, value in answer.items() if value is not None}
+    return list(map(without_nulls, answer)) if isinstance(answer, list) else answer

@@ -7,13 +7,12 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
-from swarm_es.agents import schemas
-from swarm_es.agents.clis.base import Cli
+from swarm_es.agents import trouble
+from swarm_es.agents.clis.base import Cli, relaxed
 from swarm_es.agents.contract import Launch, Task
-from swarm_es.agents.reading import trouble
-from swarm_es.agents.reading.events import Fields, last, of_type
-from swarm_es.agents.reading.usage import Usage, costing
+from swarm_es.agents.events import Fields, last, of_type
 from swarm_es.agents.structured import answer_among
+from swarm_es.agents.usage import Usage, costing
 from swarm_es.domain.work.outcome import Outcome, Trouble
 
 _HEADLESS = ("-p", "--output-format=stream-json", "--verbose", "--permission-mode=dontAsk")
@@ -36,7 +35,7 @@ class Claude(Cli):
         tools = "Read,Grep,Glob" if self.has_tools(task) else ""
         words = [*_HEADLESS, *_PLAIN, f"--tools={tools}", f"--system-prompt={self.system_prompt(task)}"]
         words.append("--settings=settings.json")
-        schema = json.dumps(schemas.relaxed(task.schema), separators=(",", ":")) if task.schema else ""
+        schema = json.dumps(relaxed(task.schema), separators=(",", ":")) if task.schema else ""
         if 0 < len(schema) <= _MAX_SCHEMA_CHARS:
             words += ["--json-schema", schema]
         if task.usd_left is not None:

@@ -10,13 +10,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from swarm_es.agents import schemas
-from swarm_es.agents.clis.base import Cli, users_settings
+from swarm_es.agents import trouble
+from swarm_es.agents.clis.base import Cli, relaxed, strict, users_settings, without_nulls
 from swarm_es.agents.contract import Launch, Task
-from swarm_es.agents.reading import trouble
-from swarm_es.agents.reading.events import Fields, last, of_type
-from swarm_es.agents.reading.usage import Usage, costing
+from swarm_es.agents.events import Fields, last, of_type
 from swarm_es.agents.structured import answer_among
+from swarm_es.agents.usage import Usage, costing
 from swarm_es.domain import documents
 from swarm_es.domain.work.agent_output import looks_like_answer, read_document
 from swarm_es.domain.work.outcome import Outcome
@@ -73,7 +72,7 @@ class Codex(Cli):
         files = {system: self.system_prompt(task).encode()}
         if task.schema is not None:
             words.append("--output-schema=schema.json")
-            files["schema.json"] = json.dumps(schemas.strict(schemas.relaxed(task.schema))).encode()
+            files["schema.json"] = json.dumps(strict(relaxed(task.schema))).encode()
         return self.command(task, *words, "-", env=_LOG, files=files)
 
     def recognises(self, events: list[Fields], diagnostics: str) -> bool:
@@ -157,7 +156,7 @@ def _answer(items: list[Fields], has_succeeded: bool) -> Any:
     answer = answer_among(said)
     with contextlib.suppress(documents.Unusable):
         if answer and answer.rstrip().endswith("}") and (found := read_document(answer, looks_like_answer)):
-            return schemas.without_nulls(documents.storable(found))
+            return without_nulls(documents.storable(found))
     return answer
 
 

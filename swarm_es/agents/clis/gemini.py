@@ -7,12 +7,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from swarm_es.agents import trouble
 from swarm_es.agents.clis.base import Cli, users_settings
 from swarm_es.agents.contract import Launch, Task
-from swarm_es.agents.reading import trouble
-from swarm_es.agents.reading.events import Fields, events_in, last, of_type
-from swarm_es.agents.reading.usage import Usage, costing
+from swarm_es.agents.events import Fields, events_in, last, of_type
 from swarm_es.agents.structured import answer_among
+from swarm_es.agents.usage import Usage, costing
 from swarm_es.domain.work.outcome import Outcome, Trouble
 
 # Unlike `json`, the stream has the tokens that were spent before a failure.

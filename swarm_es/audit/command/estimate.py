@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from swarm_es.agents import Model
 from swarm_es.agents.clis.base import Cli
-from swarm_es.agents.reading.usage import Usage, costing
+from swarm_es.agents.usage import Usage, costing
 from swarm_es.domain.state import State
 from swarm_es.domain.work.cost import Cost
 from swarm_es.domain.work.results import is_ant_id

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from swarm_es.agents.reading import trouble
-from swarm_es.agents.reading.events import events_in, last
+from swarm_es.agents import trouble
+from swarm_es.agents.events import events_in, last
 from swarm_es.domain.work.agent_output import holds_answer
 from swarm_es.domain.work.outcome import Outcome
 

@@ -1,12 +1,13 @@
-"""What kind of trouble a provider's error is, and how long to wait."""
+"""What kind of trouble a provider's error is, how long to wait, and keeping secrets out of its text."""
 
+import os
 import re
 import time
 
 from msgspec.structs import replace
 
-from swarm_es.agents.reading.secrets import hide_secrets
 from swarm_es.domain import documents
+from swarm_es.domain.secrets import HIDDEN, mask
 from swarm_es.domain.work.outcome import Outcome, Trouble
 
 _MAX_MESSAGE = 500
@@ -38,6 +39,7 @@ _NETWORK = (
 _STATUS = r"\b(?:status|error|http|code)\W{1,3}([45]\d\d)\b(?!\.\d)"
 _WAIT = r"(?:try again|retry|resets?) (?:in|after) ((?:\d{1,9}(?:\.\d+)? ?(?:ms|[smhd])[a-z]*,? ?)+)"
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_SECRET_NAME = r"KEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|COOKIE|(^|_)(AUTH|AUTHORIZATION|PASS|PAT|DSN)$"
 
 
 def by_words(message: str) -> Trouble | None:
@@ -100,3 +102,18 @@ def _wait_in(message: str) -> float | None:
         parts = re.findall(r"([\d.]+) ?(ms|[smhd])[a-z]*", found[1].replace("milli", "ms"))
         return float(sum(float(amount) * _SECONDS[unit] for amount, unit in parts))
     return None
+
+
+def hide_secrets(message: str) -> str:
+    """For an error's text, where hiding too much does little harm."""
+    return mask(hide_variables(message, shortest=6))
+
+
+def hide_variables(text: str, shortest: int = 16) -> str:
+    """Hides the values of secret-looking environment variables. An answer may well hold a short one by chance."""
+    values = [value for name, value in os.environ.items() if re.search(_SECRET_NAME, name.upper())]
+    lines = {line.strip() for value in values if not os.path.exists(value) for line in value.splitlines()}
+    for line in sorted(lines, key=len, reverse=True):
+        if len(line) >= shortest:
+            text = text.replace(line, HIDDEN)
+    return text

@@ -1,1 +1,0 @@
-"""What the adapters share to make sense of an agent's output."""
