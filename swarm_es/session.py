@@ -17,22 +17,30 @@ from swarm_es.audit.command.listing import Findings, Shown
 from swarm_es.audit.command.reply import Audit
 from swarm_es.audit.command.request import Request
 from swarm_es.audit.work.triage import Action
-from swarm_es.commands import streams
-from swarm_es.commands.create import fork, init
-from swarm_es.commands.create.install_skill import install
-from swarm_es.commands.failures import EXPECTED, explain
-from swarm_es.commands.inspect import replay, timeline, view, why
-from swarm_es.commands.inspect.replay import Point
+from swarm_es.commands import (
+    cleanup,
+    fork,
+    init,
+    list_sessions,
+    repair,
+    replay,
+    status,
+    streams,
+    timeline,
+    transitions,
+    view,
+    why,
+)
+from swarm_es.commands import watch as stream
+from swarm_es.commands.install_skill import install
 from swarm_es.commands.iterate import feedback, update
 from swarm_es.commands.iterate.next_step import next_step
 from swarm_es.commands.iterate.prompts import prompt
 from swarm_es.commands.iterate.select import select
 from swarm_es.commands.iterate.submit import submit
-from swarm_es.commands.lifecycle import cleanup, list_sessions, resume, status, transitions
-from swarm_es.commands.lifecycle.users_guards import Guard
-from swarm_es.commands.locator import locate, open_journal
-from swarm_es.commands.maintain import integrity, repair
-from swarm_es.commands.watch import stream
+from swarm_es.commands.locator import EXPECTED, explain, locate, open_journal
+from swarm_es.commands.replay import Point
+from swarm_es.commands.status import Guard
 from swarm_es.demo import Demo
 from swarm_es.disk.layout import Layout, StrPath
 from swarm_es.domain import debug_replies as d
@@ -479,7 +487,7 @@ class Session:
 
         `respawn=True` also restarts overdue and failed ants; a list names ants, even ones under lease.
         """
-        return resume.resume(self._journal, self._actor(actor), documents.text(reason), confirm, respawn)
+        return transitions.resume(self._journal, self._actor(actor), documents.text(reason), confirm, respawn)
 
     @_command
     def _change(
@@ -615,12 +623,12 @@ class Session:
     @_command
     def verify(self, head: str | None = None) -> r.Verified:
         """Checks the whole chain, and that it passes through a `head` from an earlier call."""
-        return integrity.verify(self._journal, head)
+        return repair.verify(self._journal, head)
 
     @_command
     def rebuild(self) -> r.Written:
         """Writes team-session.json and the other derived files again, from the log."""
-        return integrity.rebuild(self._journal, self._actor())
+        return repair.rebuild(self._journal, self._actor())
 
     @_command
     def repair(self, *, actor: str | None = None, confirm: str | None = None) -> d.Repaired:

@@ -11,7 +11,7 @@ import threading
 import pytest
 
 from swarm_es import InvalidInput, Refused, Session, SwarmError
-from swarm_es.commands.inspect.replay import moment
+from swarm_es.commands.replay import moment
 from swarm_es.engine.transaction import Transaction
 from swarm_es.log import snapshots
 from tests.support import (

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import click
 
 from swarm_es.cli.invocation import Invocation, common_options
-from swarm_es.commands.failures import EXPECTED, explain
+from swarm_es.commands.locator import EXPECTED, explain
 from swarm_es.disk.platform import join_command
 from swarm_es.domain.errors import InvalidInput, RuntimeFailure
 

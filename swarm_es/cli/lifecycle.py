@@ -3,7 +3,7 @@
 import click
 
 from swarm_es.cli.invocation import Invocation, command, confirm_option, reason_option
-from swarm_es.commands.lifecycle.list_sessions import choose_a_session
+from swarm_es.commands.list_sessions import choose_a_session
 from swarm_es.maestro.old_session import locate
 
 

@@ -6,22 +6,24 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from swarm_es.audit.work.goal import Findings
+from swarm_es.commands import status
 from swarm_es.commands.finder import Finder
-from swarm_es.commands.lifecycle import users_guards
 from swarm_es.disk import files
 from swarm_es.disk.layout import DEFAULT_RUNS, Layout, StrPath, from_root
 from swarm_es.domain import documents
-from swarm_es.domain.errors import InvalidInput
+from swarm_es.domain.errors import InvalidInput, RuntimeFailure, SwarmError
 from swarm_es.engine.best import Best
 from swarm_es.engine.goal import Goal
 from swarm_es.engine.journal import EXPECTED, Clock, Journal
 from swarm_es.engine.setup.new_session import slug
+from swarm_es.log.chain import LogDamaged
 from swarm_es.log.waiting import Patience
 from swarm_es.maestro.plugin import Maestro
 from swarm_es.observe.brokers import Broker
 from swarm_es.observe.session_file import claimed_run_id, named_run_dir, read_session_file
 
 _GOALS: dict[str, Callable[[], Goal]] = {"best": Best, "findings": Findings}
+__all__ = ["EXPECTED", "explain"]
 
 
 def locate(run_dir: StrPath | None, session: StrPath | None, run_id: str | None) -> Layout:
@@ -71,11 +73,9 @@ def open_journal(
     clock: Clock | None = None,
     broker: Broker | None = None,
     patience: Patience = "usual",
-    guards: Mapping[str, users_guards.Guard] | None = None,
+    guards: Mapping[str, status.Guard] | None = None,
 ) -> Journal:
-    journal = Journal(
-        layout, run_id, clock, broker, [Maestro], _GOALS, partial(users_guards.ask, guards or {})
-    )
+    journal = Journal(layout, run_id, clock, broker, [Maestro], _GOALS, partial(status.ask, guards or {}))
     journal.patience = patience
     return journal
 
@@ -96,3 +96,19 @@ def _run_id_at(layout: Layout) -> str | None:
     with contextlib.suppress(*EXPECTED), open_journal(layout, patience="brief").reading() as state:
         return state.run_id
     return claimed_run_id(read_session_file(layout).document or {})
+
+
+def explain(error: Exception, layout: Layout | None) -> SwarmError:
+    if isinstance(error, SwarmError):
+        explained = error
+        if layout and error.code == "no_session":
+            explained = run_lies_elsewhere(layout, error.detail.get("run_id")) or error
+    elif isinstance(error, LogDamaged):
+        message = f"The log is damaged: {error}. Nothing was changed."
+        explained = RuntimeFailure("log_damaged", message, ("repair",), line=error.line)
+    else:
+        message = f"{error}. Check the disk's space and permissions, then repeat the command."
+        explained = RuntimeFailure("io_error", message)
+    if layout and explained.next_words not in ((), ("list",)):
+        explained.next, explained.next_words = layout.command(*explained.next_words), ()
+    return explained

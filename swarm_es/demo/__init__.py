@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from swarm_es.audit.command.reply import Audit
-from swarm_es.commands.create.init import init
+from swarm_es.commands.init import init
 from swarm_es.demo.example.imports import imports_of
 from swarm_es.disk import git_files
 from swarm_es.disk.layout import CONFIG, Layout, StrPath, from_root

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from swarm_es.agents import Adapter, Command
-from swarm_es.commands.create import init
+from swarm_es.commands import init
 from swarm_es.domain.config_check import changed_keys
 from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import InvalidInput

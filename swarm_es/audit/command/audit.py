@@ -14,9 +14,8 @@ from swarm_es.audit.rules.owed import owed
 from swarm_es.audit.rules.plan import needs_map
 from swarm_es.audit.work import triage
 from swarm_es.audit.work.survey import Scope, survey
-from swarm_es.commands.create import init
-from swarm_es.commands.failures import EXPECTED, explain
-from swarm_es.commands.locator import open_journal
+from swarm_es.commands import init
+from swarm_es.commands.locator import EXPECTED, explain, open_journal
 from swarm_es.disk.layout import Layout
 from swarm_es.domain import documents
 from swarm_es.domain.documents import counted

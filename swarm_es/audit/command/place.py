@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from swarm_es.audit.command.request import HELP, Request
 from swarm_es.commands.finder import Finder
-from swarm_es.commands.lifecycle.list_sessions import list_sessions
+from swarm_es.commands.list_sessions import list_sessions
 from swarm_es.commands.locator import open_journal
 from swarm_es.disk import files
 from swarm_es.disk.layout import DEFAULT_RUNS, Layout, from_root, is_within

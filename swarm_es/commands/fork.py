@@ -4,7 +4,7 @@ import os
 
 from msgspec.structs import replace
 
-from swarm_es.commands.inspect import replay
+from swarm_es.commands import replay
 from swarm_es.domain import views
 from swarm_es.domain.config_check import to_document
 from swarm_es.domain.debug_replies import Forked

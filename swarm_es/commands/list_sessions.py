@@ -8,10 +8,9 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
-from swarm_es.commands.failures import EXPECTED, explain
 from swarm_es.commands.finder import Finder
-from swarm_es.commands.lifecycle.status import status
-from swarm_es.commands.locator import open_journal
+from swarm_es.commands.locator import EXPECTED, explain, open_journal
+from swarm_es.commands.status import status
 from swarm_es.disk.layout import Layout, StrPath
 from swarm_es.domain.documents import brief, listing
 from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, SwarmError

@@ -1,15 +1,19 @@
-"""`status` and `reconcile`: where a session is, and what comes next."""
+"""`status` and `reconcile`, and asking users' guards, which are shown the status."""
+
+from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
+from swarm_es.agents import hide_secrets
 from swarm_es.disk import attempt_files
-from swarm_es.domain import views
+from swarm_es.domain import documents, views
 from swarm_es.domain.errors import Refused
 from swarm_es.domain.findings.views import tally
 from swarm_es.domain.lifecycle import advice
+from swarm_es.domain.lifecycle.guards import Case
 from swarm_es.domain.lifecycle.health import Assessment, is_resumable, with_wrong_run
 from swarm_es.domain.lifecycle.machine import note_health, triggers_in
-from swarm_es.domain.replies import RunningWorker, Status
+from swarm_es.domain.replies import Attempt, RunningWorker, Status
 from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
 from swarm_es.domain.work.workers import Liveness, is_alive, roll_call
@@ -20,6 +24,9 @@ from swarm_es.maestro import hand_edits
 from swarm_es.maestro.without_log import status_without_log
 from swarm_es.observe import world
 from swarm_es.observe.session_file import named_head
+
+Guard = Callable[[Attempt], tuple[bool, str]]
+"""Returns whether the attempt may go ahead, and what it saw."""
 
 
 def status(journal: Journal) -> Status:
@@ -103,3 +110,38 @@ def _running_workers(journal: Journal, seen: Liveness) -> tuple[RunningWorker, .
         for attempt in journal.state.running_attempts()
         if is_alive(journal.state, attempt, seen)
     )
+
+
+def ask(given: Mapping[str, Guard], journal: Journal, case: Case) -> Case:
+    """One that is not found gives no answer, which refuses."""
+    request, answers = case.request, {}
+    seen = world.liveness(journal.layout, case.state, journal.clock(), journal.is_runner)
+    for name, trigger in case.users_guards.items():
+        status = describe(journal, seen, case.state, case.found)
+        attempt = Attempt(trigger=trigger, actor=request.actor, reason=request.reason, status=status)
+        if answer := _answer(given, name, attempt):
+            answers[name] = answer[0], documents.shorten(hide_secrets(documents.text(answer[1])), 2000)
+    return replace(case, answers=answers)
+
+
+def _answer(given: Mapping[str, Guard], name: str, attempt: Attempt) -> tuple[bool, str] | None:
+    try:
+        guard = given[name] if name in given else _installed(name)
+        if guard is None:
+            return None
+        answer: object = guard(attempt)
+    except (Exception, SystemExit) as error:
+        return False, f"it raised {type(error).__name__}: {error}"
+    match answer:
+        case (bool(passed), str(seen)):
+            return passed, seen
+    return False, f"it must return a bool and a text, and returned {answer!r}"
+
+
+def _installed(name: str) -> Guard | None:
+    from importlib.metadata import entry_points
+
+    found = {point.value: point for point in entry_points(group="swarm_es.guards", name=name)}
+    if len(found) > 1:
+        raise LookupError(f"several packages offer it: {documents.listing(found)}")
+    return next((point.load() for point in found.values()), None)

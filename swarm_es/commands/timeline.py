@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
-from swarm_es.commands.inspect import replay
+from swarm_es.commands import replay
 from swarm_es.commands.streams import Stream
 from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import InvalidInput

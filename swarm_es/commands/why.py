@@ -6,7 +6,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from swarm_es.audit.rules.owed import owed
-from swarm_es.commands.lifecycle.status import status
+from swarm_es.commands.status import status
 from swarm_es.domain import events as e
 from swarm_es.domain import views
 from swarm_es.domain.debug_replies import Deposit, Explanation, LedgerLine

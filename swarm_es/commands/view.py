@@ -4,8 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from swarm_es.commands import streams
-from swarm_es.commands.inspect import timeline
+from swarm_es.commands import streams, timeline
 from swarm_es.disk import files
 from swarm_es.disk.layout import Layout, StrPath
 from swarm_es.domain.errors import InvalidInput

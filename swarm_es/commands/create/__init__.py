@@ -1,1 +1,0 @@
-"""Commands that make a session, or install the skill."""

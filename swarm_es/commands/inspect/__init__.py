@@ -1,1 +1,0 @@
-"""Commands that look into the past, and change nothing."""

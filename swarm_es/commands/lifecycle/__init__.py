@@ -1,1 +1,0 @@
-"""Commands that look at, and change, the state of a session."""

@@ -1,1 +1,0 @@
-"""Commands that check and mend the log and its projections."""

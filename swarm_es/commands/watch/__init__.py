@@ -1,1 +1,0 @@
-"""`watch`: one stream of the events of all sessions below a folder."""
