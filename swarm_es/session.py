@@ -56,7 +56,7 @@ from swarm_es.engine.reporting import report
 from swarm_es.engine.setup.config_file import ConfigSource
 from swarm_es.maestro import messages, old_session, team_msg
 from swarm_es.maestro.import_session import import_session
-from swarm_es.observe.brokers import Broker
+from swarm_es.observe.world import Broker
 from swarm_es.runner import loop, start
 
 P = ParamSpec("P")

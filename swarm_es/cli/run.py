@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from swarm_es.cli.invocation import Invocation, command, confirm_option
-from swarm_es.cli.progress import showing_progress
-from swarm_es.cli.workers import drive, worker_options
+from swarm_es.cli.workers import drive, showing_progress, worker_options
 from swarm_es.commands.locator import default_run_dir
 from swarm_es.disk.layout import DEFAULT_RUNS
 from swarm_es.session import Session

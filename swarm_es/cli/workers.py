@@ -1,7 +1,9 @@
 """What `run` and `audit` share: the options that choose workers, and driving them with a progress line."""
 
+import contextlib
 import sys
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -9,9 +11,11 @@ import click
 
 from swarm_es import agents
 from swarm_es.cli.invocation import Invocation
-from swarm_es.cli.progress import showing_progress
 from swarm_es.disk.platform import join_command
 from swarm_es.domain.errors import SwarmError
+from swarm_es.domain.replies import Progress
+from swarm_es.domain.work.cost import Cost
+from swarm_es.projections.escaping import one_line
 
 _OPTIONS = (
     click.option(
@@ -94,3 +98,61 @@ def drive(
 def _without(option: str, words: list[str]) -> list[str]:
     """Leaves out an option and its value, whether that follows a space or an equals sign."""
     return [word for before, word in pairwise(["", *words]) if option not in (before, word.partition("=")[0])]
+
+
+@contextlib.contextmanager
+def showing_progress() -> Iterator[Callable[[Progress], None]]:
+    told: set[str] = set()
+
+    def warn(now: Progress) -> None:
+        for warning in now.warnings:
+            if warning not in told:
+                told.add(warning)
+                print(f"swarm-es: {one_line(warning)}", file=sys.stderr)
+
+    if not sys.stderr.isatty():
+        yield warn
+        return
+    from rich import progress as bars
+    from rich.console import Console
+    from rich.table import Column
+
+    columns = (
+        bars.SpinnerColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(bar_width=10),
+        bars.TimeElapsedColumn(),
+        # In a narrow terminal this one is cut, and the signs of life before it stay.
+        bars.TextColumn("{task.fields[detail]}", markup=False, table_column=Column(ratio=1, no_wrap=True)),
+    )
+    with bars.Progress(
+        *columns, console=Console(stderr=True), expand=True, transient=True, redirect_stdout=False
+    ) as display:
+        task = display.add_task("starting", total=None, detail="")
+
+        def draw(now: Progress) -> None:
+            warn(now)
+            for line in now.new_findings:
+                display.console.print(
+                    one_line(line),
+                    markup=False,
+                    highlight=False,
+                    emoji=False,
+                    no_wrap=True,
+                    overflow="ellipsis",
+                )
+            tally = Counter(now.ants.values())
+            parts = [f"{count} {standing}" for standing, count in tally.items()]
+            parts += [f"cost {now.cost}"] if now.cost != Cost() else []
+            parts += [f"best {now.best_score:.4f}"] if now.best_score is not None else []
+            parts += [f"{now.open_findings} open findings"] if now.open_findings else []
+            closed = now.iteration - 1 + (tally["done"] / len(now.ants) if now.ants else 1)
+            display.update(
+                task,
+                description=f"iteration {now.iteration}/{now.max_iterations}",
+                completed=min(closed, now.max_iterations - 1e-3),  # At the total, the clock would stop.
+                total=now.max_iterations,
+                detail=one_line(", ".join(filter(None, [*parts, now.note]))),
+            )
+
+        yield draw

@@ -17,7 +17,7 @@ from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, SwarmError
 from swarm_es.domain.records import Phase
 from swarm_es.domain.replies import Candidate, Listing
 from swarm_es.engine.journal import Clock
-from swarm_es.observe.session_file import claimed_run_id, read_session_file
+from swarm_es.observe.json_files import claimed_run_id, read_session_file
 
 Names = str | Sequence[str]
 Age = timedelta | float | str

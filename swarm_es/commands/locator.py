@@ -19,8 +19,8 @@ from swarm_es.engine.setup.new_session import slug
 from swarm_es.log.chain import LogDamaged
 from swarm_es.log.waiting import Patience
 from swarm_es.maestro.plugin import Maestro
-from swarm_es.observe.brokers import Broker
-from swarm_es.observe.session_file import claimed_run_id, named_run_dir, read_session_file
+from swarm_es.observe.json_files import claimed_run_id, named_run_dir, read_session_file
+from swarm_es.observe.world import Broker
 
 _GOALS: dict[str, Callable[[], Goal]] = {"best": Best, "findings": Findings}
 __all__ = ["EXPECTED", "explain"]

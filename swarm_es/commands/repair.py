@@ -28,7 +28,7 @@ from swarm_es.log.salvage import Salvage
 from swarm_es.maestro.message_file import MESSAGES
 from swarm_es.maestro.messages import restore_messages
 from swarm_es.maestro.plugin import SHARED_FILES
-from swarm_es.observe.session_file import named_head, read_session_file, session_files_head
+from swarm_es.observe.json_files import named_head, read_session_file, session_files_head
 from swarm_es.projections.render import as_json
 
 

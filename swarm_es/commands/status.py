@@ -23,7 +23,7 @@ from swarm_es.engine.transaction import changing
 from swarm_es.maestro import hand_edits
 from swarm_es.maestro.without_log import status_without_log
 from swarm_es.observe import world
-from swarm_es.observe.session_file import named_head
+from swarm_es.observe.json_files import named_head
 
 Guard = Callable[[Attempt], tuple[bool, str]]
 """Returns whether the attempt may go ahead, and what it saw."""

@@ -22,8 +22,8 @@ from swarm_es.log.history import History
 from swarm_es.log.log import Log
 from swarm_es.log.waiting import Patience
 from swarm_es.observe import world
-from swarm_es.observe.brokers import Broker
-from swarm_es.observe.session_file import claimed_run_id, session_files_head
+from swarm_es.observe.json_files import claimed_run_id, session_files_head
+from swarm_es.observe.world import Broker
 
 Clock = Callable[[], datetime]
 EXPECTED = (SwarmError, LogDamaged, OSError)

@@ -4,8 +4,7 @@ from swarm_es.disk import files, git_files, platform
 from swarm_es.disk.layout import FOLDERS, SESSION_FILE
 from swarm_es.domain.events import IterationClosed
 from swarm_es.log.log import Log
-from swarm_es.observe.json_files import JsonFile
-from swarm_es.observe.session_file import named_head, named_run_dir, read_session_file
+from swarm_es.observe.json_files import JsonFile, named_head, named_run_dir, read_session_file
 from swarm_es.projections import render, writer
 
 _NO_FILE = JsonFile(item=SESSION_FILE)

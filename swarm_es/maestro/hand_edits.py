@@ -24,7 +24,7 @@ from swarm_es.domain.work.workers import Liveness
 from swarm_es.engine import attempts, config_edits, lifecycle
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.transaction import Transaction
-from swarm_es.observe.session_file import claimed_run_id, named_head, named_run_dir
+from swarm_es.observe.json_files import claimed_run_id, named_head, named_run_dir
 from swarm_es.projections.render import DERIVED_KEYS, run_dir_of, session_document
 
 ACTOR = "team-session.json"

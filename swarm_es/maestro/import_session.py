@@ -26,7 +26,7 @@ from swarm_es.maestro.import_history import HistoryImport
 from swarm_es.maestro.message_file import MESSAGES
 from swarm_es.maestro.plugin import SHARED_FILES
 from swarm_es.maestro.without_log import is_audited, status_without_log
-from swarm_es.observe.session_file import claimed_run_id, session_files_head
+from swarm_es.observe.json_files import claimed_run_id, session_files_head
 from swarm_es.projections import markdown_report
 from swarm_es.projections.render import DERIVED_KEYS
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice, takewhile
 from typing import Any
 
 import msgspec
@@ -11,12 +12,17 @@ import msgspec
 from swarm_es.disk import archive, files, platform
 from swarm_es.disk.files import HeldFile
 from swarm_es.disk.layout import Layout
+from swarm_es.domain import documents
 from swarm_es.domain.events import MessageSent
+from swarm_es.domain.lifecycle.health import Activity
+from swarm_es.domain.replies import Message
+from swarm_es.observe.json_files import modified_at, to_time
 
 MESSAGES = ".msg/messages.jsonl"
 _OURS = re.compile(rb'"log_seq": ?(\d+)\}\s*$')
 _ID = re.compile(rb'"id"\s*:\s*"MSG-(\d{1,15})"')
 _RESCANNED_BYTES = 1 << 16
+_LINES_READ_FOR_ACTIVITY = 1000
 
 
 class _Line(msgspec.Struct, gc=False):
@@ -105,3 +111,51 @@ class MessageFile:
             files.write_all(self._file.fd, data)
             self._size += len(data)
             self._ends_mid_line = False
+
+
+def foreign_message(line: bytes) -> Message | None:
+    """None for one of ours, and for a line that is torn or is no JSON object."""
+    document = _parse(line) if log_seq_of(line) is None else {}
+    if not document:
+        return None
+    return Message(
+        id=str(document["id"]) if document.get("id") else None,
+        ts=to_time(_time_field(document)),
+        sender=str(document.get("from") or ""),
+        to=str(document.get("to") or "coordinator"),
+        type=str(document.get("type") or "message"),
+        summary=str(document.get("summary") or ""),
+        data=document.get("data"),
+        seq=None,
+    )
+
+
+def activity(layout: Layout) -> list[Activity]:
+    """Lines before our last are older than it, and the log has its time."""
+    if not os.path.lexists(layout.path(MESSAGES)):
+        return []
+    found = []
+    try:
+        recent = takewhile(lambda line: log_seq_of(line) is None, lines_backward(layout))
+        for line in islice(recent, _LINES_READ_FOR_ACTIVITY):
+            written = _time_field(_parse(line))
+            # A line that gives no time, a torn one for instance, is no newer than the file.
+            at = modified_at(layout.path(MESSAGES)) if written is None else to_time(written)
+            found.append(
+                Activity(source=MESSAGES, at=at, stamp=documents.digest(line) if at is None else None)
+            )
+    except OSError as error:
+        return [Activity(source=MESSAGES, at=None, stamp=f"errno {error.errno}")]
+    unreadable = [one for one in found if one.at is None]
+    return [one for one in found if one.at] + unreadable[:1]
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    try:
+        return documents.parse_object(line)
+    except documents.Unusable:
+        return {}
+
+
+def _time_field(document: dict[str, Any]) -> Any:
+    return document.get("ts") or document.get("timestamp")

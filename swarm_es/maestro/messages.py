@@ -21,8 +21,7 @@ from swarm_es.engine.journal import Journal
 from swarm_es.engine.transaction import Transaction, changing
 from swarm_es.log.history import History
 from swarm_es.log.waiting import holding
-from swarm_es.maestro.foreign_messages import foreign_message
-from swarm_es.maestro.message_file import lines_backward, log_seq_of, message_id, to_line
+from swarm_es.maestro.message_file import foreign_message, lines_backward, log_seq_of, message_id, to_line
 from swarm_es.maestro.plugin import Maestro
 
 Deliver = Callable[[Messages], object]

@@ -1,8 +1,10 @@
-"""Where the engine meets maestro-flow."""
+"""Where the engine meets maestro-flow, and its broker."""
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
 from swarm_es.disk import files
 from swarm_es.disk.layout import SESSION_FILE, Layout
@@ -12,19 +14,17 @@ from swarm_es.domain.records import SKILL
 from swarm_es.domain.state import State
 from swarm_es.engine.journal import Journal, has_files_without_log
 from swarm_es.engine.transaction import Transaction
-from swarm_es.maestro import foreign_messages, hand_edits, wisdom
-from swarm_es.maestro.broker import MaestroBroker
-from swarm_es.maestro.message_file import MESSAGES, MessageFile, to_line
-from swarm_es.observe import brokers
-from swarm_es.observe.json_files import read_json_file
-from swarm_es.observe.session_file import read_session_file
-from swarm_es.observe.world import Outside
+from swarm_es.maestro import hand_edits, wisdom
+from swarm_es.maestro.message_file import MESSAGES, MessageFile, activity, to_line
+from swarm_es.observe.json_files import read_json_file, read_session_file
+from swarm_es.observe.world import Outside, ask
 from swarm_es.projections import render
 
 META = ".msg/meta.json"
 WORKFLOW_FOLDER = ".workflow"
 SHARED_FILES = {"wisdom": r"(?:learnings|decisions|issues)\.md", ".msg": r"messages\.jsonl"}
 """Folder by folder, the names that a cleanup takes with the session's own."""
+_LIVE = ("queued", "running", "input_required")
 
 
 class Maestro:
@@ -41,7 +41,7 @@ class Maestro:
 
     def observe(self) -> Outside:
         layout = self._layout
-        return Outside(brokers.ask(MaestroBroker(), "maestro", layout), foreign_messages.activity(layout))
+        return Outside(ask(MaestroBroker(), "maestro", layout), activity(layout))
 
     def other_owner(self) -> str | None:
         layout = self._layout
@@ -75,3 +75,40 @@ def keep_meta_in_step(layout: Layout, state: State) -> None:
             meta = documents.parse_object(files.read(path, documents.MAX_BYTES) or b"")
             if meta.get("status") != state.lifecycle:
                 files.replace(path, [render.as_json(meta | {"status": state.lifecycle})], durable=True)
+
+
+class MaestroBroker:
+    """maestro-flow's jobs, for the members that the session's members.json lists."""
+
+    def live_agents(self, session: str) -> Iterator[str]:
+        members = read_json_file(os.path.join(session, "members.json"), "members.json")
+        if members.problem:
+            raise ValueError(f"members.json {members.problem}")
+        listed = members.document["members"] if members.document is not None else []
+        if job_ids := [str(member["job_id"]) for member in listed if member.get("job_id")]:
+            for job_id, status, metadata in _jobs(job_ids):
+                details = (
+                    documents.parse(metadata.encode()) if isinstance(metadata, str) and metadata else metadata
+                )
+                if status in _LIVE and not (details or {}).get("cancelRequestedAt"):
+                    yield job_id
+
+
+def _jobs(job_ids: list[str]) -> list[tuple[str, Any, Any]]:
+    home = os.environ.get("MAESTRO_HOME") or os.path.expanduser(os.path.join("~", ".maestro"))
+    stem = os.path.abspath(os.path.join(home, "data", "async", "delegate-broker"))
+    if os.path.exists(f"{stem}.sqlite"):
+        return _jobs_in_database(f"{stem}.sqlite", job_ids)
+    source = read_json_file(f"{stem}.json", "delegate-broker.json", documents.MAX_CONFIG_BYTES)
+    if source.document is None:
+        raise ValueError(f"{stem}.json {source.problem or 'is absent, and so is the database'}")
+    jobs = source.document["jobs"]
+    return [(name, jobs[name].get("status"), jobs[name].get("metadata")) for name in job_ids if name in jobs]
+
+
+def _jobs_in_database(path: str, job_ids: list[str]) -> list[tuple[str, Any, Any]]:
+    import sqlite3
+
+    query = "SELECT job_id, status, metadata FROM delegate_jobs WHERE job_id = ?"
+    with contextlib.closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as database:
+        return [row for job_id in job_ids for row in database.execute(query, (job_id,))]

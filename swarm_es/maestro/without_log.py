@@ -17,10 +17,14 @@ from swarm_es.domain.records import HealthSign, Phase
 from swarm_es.domain.replies import Status
 from swarm_es.engine.journal import Journal
 from swarm_es.maestro.plugin import META
-from swarm_es.observe.json_files import JsonFile, modified_at, read_json_file
-from swarm_es.observe.run_file import read_run
-from swarm_es.observe.session_file import claimed_run_id, read_session_file
-from swarm_es.observe.world import Outside
+from swarm_es.observe.json_files import (
+    JsonFile,
+    claimed_run_id,
+    modified_at,
+    read_json_file,
+    read_session_file,
+)
+from swarm_es.observe.world import Outside, read_run
 
 
 def status_without_log(journal: Journal) -> Status:

@@ -1,21 +1,62 @@
 """Gathering every source of evidence about one session."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from swarm_es.disk import attempt_files, files, platform
 from swarm_es.disk.layout import Layout
+from swarm_es.domain import documents
 from swarm_es.domain.documents import brief
-from swarm_es.domain.lifecycle.health import Activity, Observation, own_signs
-from swarm_es.domain.records import HealthSign
+from swarm_es.domain.lifecycle.health import RUN_LIFECYCLES, Activity, Observation, own_signs
+from swarm_es.domain.records import HealthSign, Record
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import Liveness
-from swarm_es.observe import brokers
-from swarm_es.observe.brokers import Broker
 from swarm_es.observe.json_files import JsonFile, modified_at, read_json_file
 from swarm_es.observe.result_files import waiting_on_disk
-from swarm_es.observe.run_file import read_run
+
+
+class Broker(Protocol):
+    """Tells a session of agents that others have started, through `live_agents(session_folder)`."""
+
+    def live_agents(self, session: str) -> Iterable[str]:
+        """The names of the agents now working for the session in this folder. Raise if you cannot tell."""
+
+
+def ask(broker: Broker, item: str, layout: Layout) -> list[HealthSign]:
+    try:
+        agents = [documents.text(str(agent)) for agent in broker.live_agents(layout.session)]
+    except Exception as error:
+        detail = documents.text(f"it cannot be read: {type(error).__name__}: {error}")
+        stamp = documents.digest(detail)
+        return [HealthSign(item=item, kind="unreadable", detail=detail, stamp=stamp, may_hide_workers=True)]
+    return [
+        HealthSign(item=f"{item}:{agent}", kind="live", detail="it is working", stamp="live")
+        for agent in agents
+    ]
+
+
+class Run(Record, frozen=True, kw_only=True):
+    run_id: str | None = None
+    status: str | None = None
+    signs: tuple[HealthSign, ...] = ()
+
+
+def read_run(layout: Layout, expected_id: str | None, *, must_exist: bool = False) -> Run:
+    source = read_json_file(layout.run_file, "run.json") if layout.run_file else JsonFile(item="run.json")
+    if source.document is None:
+        if source.problem or must_exist:
+            return Run(signs=(source.unreadable(source.problem or "is gone"),))
+        return Run()
+    run_id, status = source.document.get("run_id"), source.document.get("status")
+    if not (isinstance(run_id, str) and run_id):
+        return Run(signs=(source.unreadable("names no run_id"),))
+    if expected_id not in (None, run_id):
+        detail = f"run.json is of run {run_id}, but this session is of {expected_id}"
+        return Run(run_id=run_id, signs=(HealthSign(item="run.json", kind="conflict", detail=detail),))
+    if not isinstance(status, str) or status not in RUN_LIFECYCLES:
+        return Run(run_id=run_id, signs=(source.unreadable(f"has an unknown status, {brief(status)}"),))
+    return Run(run_id=run_id, status=status)
 
 
 class Outside(NamedTuple):
@@ -65,7 +106,7 @@ def _delivered(layout: Layout, state: State, seen: Liveness) -> dict[str, dateti
 def outside_work(layout: Layout, broker: Broker | None, reported: Sequence[Outside]) -> Outside:
     """Adds the caller's broker and other tools' tasks to what plugins have reported."""
     signs = [sign for outside in reported for sign in outside.signs]
-    signs += brokers.ask(broker, "broker", layout) if broker else []
+    signs += ask(broker, "broker", layout) if broker else []
     activity = [one for outside in reported for one in outside.activity]
     for task in _tasks(layout):
         activity += task.activity()

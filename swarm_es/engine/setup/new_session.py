@@ -18,7 +18,7 @@ from swarm_es.engine.setup.config_file import ConfigFile
 from swarm_es.engine.transaction import Transaction, changing
 from swarm_es.log.history import History
 from swarm_es.observe import result_files
-from swarm_es.observe.run_file import read_run
+from swarm_es.observe.world import read_run
 from swarm_es.skill import ROLES, SKILL_FOLDER, role_file
 
 CHECK_CONFIG = ("init", "--config", "FILE", "--dry-run")
