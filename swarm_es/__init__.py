@@ -12,9 +12,8 @@ from swarm_es.domain.errors import (
 )
 from swarm_es.domain.events import Event
 from swarm_es.domain.findings.replies import Finding
-from swarm_es.domain.replies import Assignment, Attempt, Brief, Progress, Report, Status
-from swarm_es.domain.watching import Watched
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.replies import Assignment, Attempt, Brief, Progress, Report, Status, Watched
+from swarm_es.domain.work.attempts import Outcome
 from swarm_es.observe.world import Broker
 
 # The function `audit` takes the name of the package, so that is reached by `from swarm_es.audit... import`.

@@ -58,5 +58,5 @@ from swarm_es.domain.findings.events import PassBegan as PassBegan
 from swarm_es.domain.findings.events import ResultChecked as ResultChecked
 from swarm_es.domain.findings.events import SourceRecorded as SourceRecorded
 from swarm_es.domain.findings.events import TreeSurveyed as TreeSurveyed
-from swarm_es.domain.watching import EventsMissed as EventsMissed
-from swarm_es.domain.watching import SessionUnreadable as SessionUnreadable
+from swarm_es.domain.replies import EventsMissed as EventsMissed
+from swarm_es.domain.replies import SessionUnreadable as SessionUnreadable

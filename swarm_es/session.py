@@ -31,7 +31,6 @@ from swarm_es.commands import (
     view,
     why,
 )
-from swarm_es.commands import watch as stream
 from swarm_es.commands.install_skill import install
 from swarm_es.commands.iterate import feedback, update
 from swarm_es.commands.iterate.next_step import next_step
@@ -41,15 +40,15 @@ from swarm_es.commands.iterate.submit import submit
 from swarm_es.commands.locator import EXPECTED, explain, locate, open_journal
 from swarm_es.commands.replay import Point
 from swarm_es.commands.status import Guard
+from swarm_es.commands.watch import watch_sessions
 from swarm_es.demo import Demo
 from swarm_es.disk.layout import Layout, StrPath
-from swarm_es.domain import debug_replies as d
 from swarm_es.domain import documents, schemas
 from swarm_es.domain import replies as r
 from swarm_es.domain.events import Event
 from swarm_es.domain.findings.records import FindingState, Severity
 from swarm_es.domain.records import Health, SeenPhase
-from swarm_es.domain.watching import Watched
+from swarm_es.domain.replies import Watched
 from swarm_es.engine.diagnostics import with_warnings
 from swarm_es.engine.journal import Clock
 from swarm_es.engine.reporting import report
@@ -233,7 +232,7 @@ class Session:
         return init.init(self._journal, config, documents.text(task), skill_root, self._actor(), dry_run)
 
     @_command
-    def import_from(self, folder: StrPath) -> d.Imported:
+    def import_from(self, folder: StrPath) -> r.Imported:
         """Builds this session's log from one that `aco.py` made. If that is this folder, adopts it in place."""
         return import_session(self._journal, old_session.locate(os.fspath(folder)), self._actor())
 
@@ -575,16 +574,16 @@ class Session:
         *,
         iteration: int | None = None,
         to: StrPath | None = None,
-    ) -> d.Moment:
+    ) -> r.Moment:
         """The state at a seq, a time, or the close of an iteration. `to` gets the projections as they were."""
         return replay.replay(self._journal, at, iteration, to)
 
-    def at(self, seq: int | str | datetime | None = None) -> d.Moment:
+    def at(self, seq: int | str | datetime | None = None) -> r.Moment:
         """The state after the commit that holds `seq`; by default, now."""
         return self.replay(seq)
 
     @_command
-    def diff(self, left: "Point | Session", right: "Point | Session | None" = None) -> d.Difference:
+    def diff(self, left: "Point | Session", right: "Point | Session | None" = None) -> r.Difference:
         """Compares two points or sessions. With one point: from there to now. With one session: this against it."""
         if right is None:
             left, right = (self, left) if isinstance(left, Session) else (left, self)
@@ -597,7 +596,7 @@ class Session:
         return replay.diff(*sides)
 
     @_command
-    def why(self, subject: str, *names: str) -> d.Explanation:
+    def why(self, subject: str, *names: str) -> r.Explanation:
         """`why("edge", a, b)`, `why("node", n)`, `why("ant", id)`, `why("finding", id)`, or of "state" or "stop"."""
         return why.why(self._journal, subject, names)
 
@@ -610,7 +609,7 @@ class Session:
         before_iteration: int | None = None,
         config: ConfigSource | None = None,
         run_id: str | None = None,
-    ) -> d.Forked:
+    ) -> r.Forked:
         """Starts a new session in the run dir `to`, with this one's history up to a point; by default, all."""
         child = open_journal(Layout.of_run(to), run_id and documents.text(run_id), self._journal.clock)
         return fork.fork(self._journal, child, at, before_iteration, config, self._actor())
@@ -631,7 +630,7 @@ class Session:
         return repair.rebuild(self._journal, self._actor())
 
     @_command
-    def repair(self, *, actor: str | None = None, confirm: str | None = None) -> d.Repaired:
+    def repair(self, *, actor: str | None = None, confirm: str | None = None) -> r.Repaired:
         """Keeps a damaged log, and goes on from its good prefix."""
         return repair.repair(self._journal, self._actor(actor), confirm)
 
@@ -761,7 +760,7 @@ def watch(
 
     `cursor` is that of the last item that was handled, or "now". `index` is for a root that cannot be written.
     """
-    return streams.plain(stream.watch(root, cursor, follow, audit, index))
+    return streams.plain(watch_sessions(root, cursor, follow, audit, index))
 
 
 def watch_async(
@@ -773,7 +772,7 @@ def watch_async(
     index: StrPath | None = None,
 ) -> AsyncIterator[Watched]:
     """As `watch`, for `async for`. The cursor "now" is when it is first awaited."""
-    return streams.asynchronous(lambda: stream.watch(root, cursor, follow, audit, index))
+    return streams.asynchronous(lambda: watch_sessions(root, cursor, follow, audit, index))
 
 
 def install_skill(folder: StrPath = ".") -> r.Written:

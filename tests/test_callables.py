@@ -11,7 +11,7 @@ import pydantic
 import pytest
 
 from swarm_es import ChoiceNeeded, QuotaReached, SwarmError
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 from tests.support import obey, start, wait_until, write
 from tests.workers import Swarm, once_each
 

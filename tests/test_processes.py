@@ -17,7 +17,7 @@ import pytest
 from swarm_es import ChoiceNeeded, InvalidInput, SwarmError
 from swarm_es.agents import Command
 from swarm_es.disk import attempt_files
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 from swarm_es.runner import processes
 from tests.support import read, result, start, team, wait_until, write
 from tests.unruly import Unruly, WithoutTools

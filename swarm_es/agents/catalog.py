@@ -20,7 +20,7 @@ from swarm_es.domain import documents
 from swarm_es.domain.documents import brief
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.work.agent_output import MAX_OUTPUT_BYTES, find_document, looks_like_result
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 
 CLIS: dict[str, type[Cli]] = {cli.name: cli for cli in (Claude, Codex, Gemini, OpenCode)}
 NAMES = tuple(CLIS)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from swarm_es.agents import trouble
 from swarm_es.agents.events import events_in, last
 from swarm_es.domain.work.agent_output import holds_answer
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 
 EXIT_TRY_LATER = 75
 _EXITS_OF_NO_PROGRAM = (126, 127)

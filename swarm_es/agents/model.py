@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from swarm_es.agents.contract import Launch, Task
 from swarm_es.agents.events import Fields, last
 from swarm_es.agents.structured import Structured
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 
 EVENT = "swarm-es.model"
 

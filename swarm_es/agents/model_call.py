@@ -22,7 +22,7 @@ from swarm_es.agents.events import Fields
 from swarm_es.agents.model import EVENT
 from swarm_es.domain import documents
 from swarm_es.domain.work.agent_output import find_document, holds_answer, looks_like_result
-from swarm_es.domain.work.outcome import Outcome, Trouble
+from swarm_es.domain.work.attempts import Outcome, Trouble
 
 _SETTINGS = ModelSettings(max_retries=0, timeout=3600)
 """Every retry is the runner's, and so on record. The timeout is for silence, as while a model thinks."""

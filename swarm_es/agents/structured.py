@@ -12,7 +12,7 @@ from swarm_es.agents.events import Fields, events_in
 from swarm_es.agents.trouble import hide_variables
 from swarm_es.domain import documents
 from swarm_es.domain.work.agent_output import MAX_OUTPUT_BYTES, holds_answer
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 
 TOO_MUCH = Outcome(error=f"it printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MiB")
 

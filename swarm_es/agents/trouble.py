@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from swarm_es.domain import documents
 from swarm_es.domain.secrets import HIDDEN, mask
-from swarm_es.domain.work.outcome import Outcome, Trouble
+from swarm_es.domain.work.attempts import Outcome, Trouble
 
 _MAX_MESSAGE = 500
 _LONGEST_SHORT_WAIT = 300

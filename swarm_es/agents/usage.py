@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import ceil
 from typing import NamedTuple
 
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 
 # Long prompts have a higher rate, which the sum of many short ones must not be charged.
 _SHORT_PROMPT_TOKENS = 100_000

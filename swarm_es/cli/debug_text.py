@@ -8,11 +8,19 @@ from typing import Any
 from swarm_es.cli.findings_text import show_finding
 from swarm_es.cli.terminal import chain, field, say, table
 from swarm_es.domain import events as e
-from swarm_es.domain.debug_replies import AntMoment, Difference, Explanation, LedgerLine, Moment
 from swarm_es.domain.documents import brief, shorten
 from swarm_es.domain.findings.events import PassBegan
-from swarm_es.domain.replies import Verified, Written
-from swarm_es.domain.watching import Notice, Watched
+from swarm_es.domain.replies import (
+    AntMoment,
+    Difference,
+    Explanation,
+    LedgerLine,
+    Moment,
+    Notice,
+    Verified,
+    Watched,
+    Written,
+)
 from swarm_es.projections.timeline import describe
 
 _MOST_ROWS = 40

@@ -12,7 +12,7 @@ import msgspec
 from swarm_es.cli.debug_text import show_watched
 from swarm_es.cli.invocation import Invocation, command, confirm_option, reason_option, write
 from swarm_es.commands.list_sessions import choose_a_session
-from swarm_es.domain.watching import Notice
+from swarm_es.domain.replies import Notice
 from swarm_es.maestro.old_session import locate
 from swarm_es.session import Session, watch
 

@@ -7,8 +7,7 @@ import numpy as np
 from swarm_es.colony.arrays import NONE, Ints, as_table, best_first, sums
 from swarm_es.colony.model import Forecast, History, Model
 from swarm_es.colony.regression import Gaussians
-from swarm_es.domain.search.space import Space
-from swarm_es.domain.search.suggestions import NodeEstimate, Walk
+from swarm_es.domain.search.space import NodeEstimate, Space, Walk
 
 TRAINING_PATHS = 400
 STEPS_AT_ONCE = 2000

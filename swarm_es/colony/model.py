@@ -9,8 +9,7 @@ import numpy as np
 from swarm_es.colony.arrays import NONE, Floats, Ints, as_table, best_first, find, sums
 from swarm_es.colony.features import Features, kind_of, of_moves
 from swarm_es.colony.regression import CONSTANT_VARIANCE, Gaussians, regress
-from swarm_es.domain.search.space import Walked
-from swarm_es.domain.search.suggestions import Walk
+from swarm_es.domain.search.space import Walk, Walked
 
 # A fit handles up to (paths squared) * (their length) pairs of features.
 MAX_PAIRS = 1_000_000

@@ -13,8 +13,7 @@ from swarm_es.colony.rule import Rule
 from swarm_es.colony.terrain import NodePrior, Terrain
 from swarm_es.domain.config import Aco
 from swarm_es.domain.search.pheromone import Pheromone
-from swarm_es.domain.search.space import Space, Walked
-from swarm_es.domain.search.suggestions import Suggestion, Walk
+from swarm_es.domain.search.space import Space, Suggestion, Walk, Walked
 
 REFINING, EXPLORING, SCOUTING = "refining an elite", "exploring", "scouting unvisited nodes"
 MATCHING = "scouting files that match the objective"

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from swarm_es.commands import replay
 from swarm_es.domain import views
 from swarm_es.domain.config_check import to_document
-from swarm_es.domain.debug_replies import Forked
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import ResultAccepted, ResultLate
 from swarm_es.domain.lifecycle import advice
+from swarm_es.domain.replies import Forked
 from swarm_es.domain.search.convergence import note_stop
 from swarm_es.domain.session import origins
 from swarm_es.engine import config_edits, lifecycle

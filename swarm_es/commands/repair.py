@@ -8,11 +8,10 @@ from swarm_es.disk import files, git_files, platform
 from swarm_es.disk.layout import CONFIG, FOLDERS, SESSION_FILE, Layout
 from swarm_es.domain import documents
 from swarm_es.domain.config_check import to_document
-from swarm_es.domain.debug_replies import Repaired
 from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, Refused, RuntimeFailure
 from swarm_es.domain.events import Event, OrdersAdded, ResultAccepted
 from swarm_es.domain.records import result_file_name
-from swarm_es.domain.replies import Verified, Written
+from swarm_es.domain.replies import Repaired, Verified, Written
 from swarm_es.domain.session import origins
 from swarm_es.domain.session.hand_edits import dispute
 from swarm_es.domain.state import State

@@ -14,9 +14,9 @@ from swarm_es.audit.rules.owed import owed
 from swarm_es.disk import files
 from swarm_es.disk.layout import Layout, StrPath
 from swarm_es.domain import documents, views
-from swarm_es.domain.debug_replies import AntMoment, Change, Difference, Moment
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import Event, IterationClosed
+from swarm_es.domain.replies import AntMoment, Change, Difference, Moment
 from swarm_es.domain.search.scoring import all_trails
 from swarm_es.domain.state import Ant, State
 from swarm_es.engine.journal import Journal

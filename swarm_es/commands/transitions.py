@@ -13,9 +13,8 @@ from swarm_es.domain.records import Phase, Trigger, Verdict
 from swarm_es.domain.replies import Assignment, Plan, Resumed, Transition
 from swarm_es.domain.search.convergence import note_stop
 from swarm_es.domain.search.scoring import unscored
-from swarm_es.domain.work.attempts import Respawn, killing, lease, named_ants, to_start_again
+from swarm_es.domain.work.attempts import Outcome, Respawn, killing, lease, named_ants, to_start_again
 from swarm_es.domain.work.budget import spent_budget
-from swarm_es.domain.work.outcome import Outcome
 from swarm_es.domain.work.workers import Standing, ants_in, roll_call
 from swarm_es.engine import attempts, config_edits, lifecycle, rounds
 from swarm_es.engine.catch_up import catch_up

@@ -15,8 +15,7 @@ from swarm_es.disk import files, git_files
 from swarm_es.disk.layout import OWN_FOLDER, Layout, StrPath
 from swarm_es.domain.errors import RuntimeFailure, SwarmError
 from swarm_es.domain.events import Event
-from swarm_es.domain.replies import Head
-from swarm_es.domain.watching import EventsMissed, SessionUnreadable, Watched
+from swarm_es.domain.replies import EventsMissed, Head, SessionUnreadable, Watched
 from swarm_es.log.chain import LogDamaged
 from swarm_es.log.watch_index import BEGINNING, MARK, Batch, Committed, WatchIndex
 from swarm_es.projections.timeline import AUDIT_TYPES
@@ -136,7 +135,7 @@ def _stamp(layout: Layout) -> files.Stamp:
         return (0, 0, error.errno or -1)
 
 
-def watch(
+def watch_sessions(
     root: StrPath, cursor: str | None, follow: bool, audit: bool, index: StrPath | None
 ) -> Stream[Watched]:
     """Looks at the sessions now, so that a bad cursor is refused at once, and `now` means this call."""

@@ -9,7 +9,6 @@ from swarm_es.audit.rules.owed import owed
 from swarm_es.commands.status import status
 from swarm_es.domain import events as e
 from swarm_es.domain import views
-from swarm_es.domain.debug_replies import Deposit, Explanation, LedgerLine
 from swarm_es.domain.documents import brief, counted, listing
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.findings import events as f
@@ -17,6 +16,7 @@ from swarm_es.domain.findings import verdicts
 from swarm_es.domain.findings.fold import FOLDS
 from swarm_es.domain.findings.records import count_lines
 from swarm_es.domain.records import Trail, iteration_of
+from swarm_es.domain.replies import Deposit, Explanation, LedgerLine
 from swarm_es.domain.search.pheromone import edge_key, evaporated
 from swarm_es.domain.search.scoring import all_trails, over_claimed
 from swarm_es.domain.search.space import Walked

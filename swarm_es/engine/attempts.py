@@ -13,9 +13,8 @@ from swarm_es.domain.events import AttemptEnded, AttemptStarted
 from swarm_es.domain.records import AttemptKind, Role, result_file_name
 from swarm_es.domain.secrets import mask
 from swarm_es.domain.work import attempts
-from swarm_es.domain.work.outcome import Outcome
-from swarm_es.domain.work.results import Submission, claimed_tokens, is_awaited
-from swarm_es.domain.work.submissions import answer_as_submission, signed
+from swarm_es.domain.work.attempts import Outcome
+from swarm_es.domain.work.results import Submission, answer_as_submission, claimed_tokens, is_awaited, signed
 from swarm_es.domain.work.workers import is_alive, role_of
 from swarm_es.engine import results
 from swarm_es.engine.batch import Batch

@@ -23,7 +23,7 @@ from swarm_es.domain.replies import Assignment, Brief, RankedPath, Report, Updat
 from swarm_es.domain.search import plan, scoring
 from swarm_es.domain.search import rounds as search
 from swarm_es.domain.search.convergence import note_stop
-from swarm_es.domain.search.suggestions import NodeEstimate
+from swarm_es.domain.search.space import NodeEstimate
 from swarm_es.domain.state import State
 from swarm_es.domain.work import answer_schemas
 from swarm_es.domain.work.results import Judgement, is_ant_id

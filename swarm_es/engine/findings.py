@@ -4,8 +4,7 @@ from typing import Any
 
 from swarm_es.domain.events import ResultRejected
 from swarm_es.domain.state import State
-from swarm_es.domain.work.paths import find_node
-from swarm_es.domain.work.results import Judgement, has_findings_to_keep
+from swarm_es.domain.work.results import Judgement, find_node, has_findings_to_keep
 from swarm_es.engine.batch import Batch
 
 

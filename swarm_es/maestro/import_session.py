@@ -7,12 +7,12 @@ from swarm_es.disk import archive, files
 from swarm_es.disk.layout import ANALYSIS, BEFORE_IMPORT, CONFIG, SESSION_FILE, Layout
 from swarm_es.domain import documents
 from swarm_es.domain.config import MAX_ITERATIONS, MAX_NODES
-from swarm_es.domain.debug_replies import Imported
 from swarm_es.domain.errors import InvalidInput, Refused
 from swarm_es.domain.events import ReportWritten, SessionStarted
 from swarm_es.domain.lifecycle import advice
 from swarm_es.domain.lifecycle.health import SESSION_STATUSES
 from swarm_es.domain.records import SKILL, Phase
+from swarm_es.domain.replies import Imported
 from swarm_es.domain.search.convergence import note_stop
 from swarm_es.domain.session import imports, origins
 from swarm_es.engine import lifecycle

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from swarm_es.agents import Adapter, read_output
 from swarm_es.disk import attempt_files, files
 from swarm_es.domain.work.agent_output import MAX_OUTPUT_BYTES
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 
 TAIL_BYTES = 1 << 16
 STOPPED = Outcome(error="it was stopped", trouble="lost")

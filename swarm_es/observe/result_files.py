@@ -13,8 +13,7 @@ from swarm_es.domain.records import ant_name
 from swarm_es.domain.secrets import mask_document
 from swarm_es.domain.state import State
 from swarm_es.domain.work.agent_output import parse_leniently
-from swarm_es.domain.work.results import Submission, is_awaited, judge
-from swarm_es.domain.work.submissions import answer_as_submission
+from swarm_es.domain.work.results import Submission, answer_as_submission, is_awaited, judge
 from swarm_es.domain.work.workers import Liveness, is_alive
 from swarm_es.observe.attempt_output import read_attempt
 

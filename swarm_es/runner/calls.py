@@ -14,7 +14,7 @@ from swarm_es.agents import Adapter, hide_secrets
 from swarm_es.disk import attempt_files
 from swarm_es.domain.errors import QuotaReached
 from swarm_es.domain.records import AttemptKind
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 from swarm_es.runner import caller, remote
 from swarm_es.runner.jobs import Handle, Job, Launcher, in_thread
 

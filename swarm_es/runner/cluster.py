@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from swarm_es.agents import Adapter
 from swarm_es.domain.errors import InvalidInput, RuntimeFailure
 from swarm_es.domain.records import AttemptKind
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 from swarm_es.observe.attempt_output import STOPPED
 from swarm_es.runner import remote
 from swarm_es.runner.jobs import Handle, Job, Launcher

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from swarm_es.domain.errors import SwarmError
 from swarm_es.domain.records import AttemptKind
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 from swarm_es.runner.caller import CURRENT, Caller, current
 from swarm_es.runner.calls import Call, as_outcome, failure
 from swarm_es.runner.jobs import Handle, Job, Launcher, in_thread

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from swarm_es.agents import Adapter
 from swarm_es.domain.records import AttemptKind, Record
 from swarm_es.domain.replies import Assignment, Brief
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from typing import Literal
 
-from swarm_es.commands import transitions
+from swarm_es.commands import transitions as resume
 from swarm_es.disk import platform
 from swarm_es.disk.files import HeldFile
 from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, Refused, SwarmError
@@ -127,7 +127,7 @@ class Runner:
         self._check_scorer(state)
         has_scorer = "scorer" in self._pool.launchers
         tx.require(refusals.unless_verification_holds(state, has_scorer or options.allow_unverified))
-        _, again = transitions.reopen(tx, "run", options.confirm, options.respawn)
+        _, again = resume.reopen(tx, "run", options.confirm, options.respawn)
         attempts.end_dead(tx, "analyst")
         tx.emit(taking_over(options.was_given_a_scorer or (has_scorer and state.was_given_a_scorer)))
         tx.emit_any(hand_to_runner(state, again, tx.actor))

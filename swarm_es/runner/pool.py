@@ -12,10 +12,9 @@ from swarm_es.disk import attempt_files, files
 from swarm_es.domain.events import AttemptEnded, AttemptStarted
 from swarm_es.domain.records import iteration_of
 from swarm_es.domain.state import State
+from swarm_es.domain.work.attempts import Outcome
 from swarm_es.domain.work.budget import budgets
-from swarm_es.domain.work.outcome import Outcome
-from swarm_es.domain.work.results import is_awaited
-from swarm_es.domain.work.submissions import answer_as_submission
+from swarm_es.domain.work.results import answer_as_submission, is_awaited
 from swarm_es.domain.work.workers import role_of
 from swarm_es.engine import attempts
 from swarm_es.engine.transaction import Transaction

@@ -20,7 +20,7 @@ from swarm_es.disk.layout import is_within
 from swarm_es.domain import documents
 from swarm_es.domain.records import AttemptKind
 from swarm_es.domain.work.agent_output import MAX_OUTPUT_BYTES
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 from swarm_es.domain.work.workers import role_of
 from swarm_es.observe import attempt_output
 from swarm_es.projections.render import as_json

@@ -12,7 +12,7 @@ from swarm_es.agents import Adapter
 from swarm_es.disk import attempt_files, files
 from swarm_es.domain import documents
 from swarm_es.domain.work.agent_output import MAX_OUTPUT_BYTES
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 from swarm_es.runner import processes
 from swarm_es.runner.jobs import Job, in_thread
 

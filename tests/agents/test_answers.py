@@ -18,7 +18,7 @@ from swarm_es.domain.work.agent_output import (
     parse_leniently,
     read_document,
 )
-from swarm_es.domain.work.submissions import answer_as_submission
+from swarm_es.domain.work.results import answer_as_submission
 from swarm_es.runner import processes
 from tests.support import start
 

@@ -11,7 +11,7 @@ import pytest
 
 from swarm_es import InvalidInput, agents
 from swarm_es.agents import model_call
-from swarm_es.domain.work.submissions import answer_as_submission
+from swarm_es.domain.work.results import answer_as_submission
 from tests.agents import situations
 from tests.agents.record import RECORDINGS, SCHEMA, cases, record
 from tests.agents.setups import APIS, CLIS, SETUPS

@@ -9,7 +9,7 @@ import swarm_es
 from swarm_es import ChoiceNeeded
 from swarm_es.agents import Model, model_call
 from swarm_es.agents.usage import Usage, costing
-from swarm_es.domain.work.submissions import answer_as_submission
+from swarm_es.domain.work.results import answer_as_submission
 from tests.agents.dialects import DIALECTS
 from tests.agents.server import Refusal, Reply, Server
 from tests.support import start, write

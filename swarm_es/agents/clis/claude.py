@@ -13,7 +13,7 @@ from swarm_es.agents.contract import Launch, Task
 from swarm_es.agents.events import Fields, last, of_type
 from swarm_es.agents.structured import answer_among
 from swarm_es.agents.usage import Usage, costing
-from swarm_es.domain.work.outcome import Outcome, Trouble
+from swarm_es.domain.work.attempts import Outcome, Trouble
 
 _HEADLESS = ("-p", "--output-format=stream-json", "--verbose", "--permission-mode=dontAsk")
 # Of the user's settings this keeps the login and the model, and no hook, plugin or server.

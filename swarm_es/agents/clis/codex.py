@@ -18,7 +18,7 @@ from swarm_es.agents.structured import answer_among
 from swarm_es.agents.usage import Usage, costing
 from swarm_es.domain import documents
 from swarm_es.domain.work.agent_output import looks_like_answer, read_document
-from swarm_es.domain.work.outcome import Outcome
+from swarm_es.domain.work.attempts import Outcome
 
 _HEADLESS = ("exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-rules")
 _OFF = (

@@ -13,7 +13,7 @@ from swarm_es.agents.contract import Launch, Task
 from swarm_es.agents.events import Fields, events_in, last, of_type
 from swarm_es.agents.structured import answer_among
 from swarm_es.agents.usage import Usage, costing
-from swarm_es.domain.work.outcome import Outcome, Trouble
+from swarm_es.domain.work.attempts import Outcome, Trouble
 
 # Unlike `json`, the stream has the tokens that were spent before a failure.
 _HEADLESS = ("--skip-trust", "--output-format=stream-json", "--approval-mode=default")

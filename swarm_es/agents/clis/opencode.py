@@ -13,7 +13,7 @@ from swarm_es.agents.contract import Launch, Task
 from swarm_es.agents.events import Fields, last, of_type
 from swarm_es.agents.structured import answer_among
 from swarm_es.agents.usage import Usage, costing
-from swarm_es.domain.work.outcome import Outcome, Trouble
+from swarm_es.domain.work.attempts import Outcome, Trouble
 
 # Without a title it pays a model for one. While it retries, only its log says so.
 _HEADLESS = ("run", "--format=json", "--title=swarm-es", "--print-logs", "--log-level=INFO")

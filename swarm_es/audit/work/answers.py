@@ -19,9 +19,8 @@ from swarm_es.domain.findings.records import Look
 from swarm_es.domain.records import Orders, iteration_of
 from swarm_es.domain.search.scoring import for_this_iteration, new_scores
 from swarm_es.domain.work.agent_output import parse_leniently
-from swarm_es.domain.work.attempts import scores_file_is_tainted
+from swarm_es.domain.work.attempts import own_claim, scores_file_is_tainted
 from swarm_es.domain.work.results import Judgement
-from swarm_es.domain.work.usage import own_claim
 from swarm_es.domain.work.workers import role_of, worker_name
 from swarm_es.engine import findings, rounds
 from swarm_es.engine.batch import Batch

@@ -17,8 +17,8 @@ from swarm_es.domain.prompts.parts import retry_note
 from swarm_es.domain.records import Rejection
 from swarm_es.domain.replies import Step
 from swarm_es.domain.work import attempts, budget
+from swarm_es.domain.work.attempts import report_usage
 from swarm_es.domain.work.results import Submission
-from swarm_es.domain.work.usage import report_usage
 from swarm_es.domain.work.workers import ants_in, role_of, roll_call
 from swarm_es.engine import lifecycle, rounds
 from swarm_es.engine.catch_up import Leftovers

@@ -8,7 +8,7 @@ from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.findings.claims import summary_of
 from swarm_es.domain.replies import Assignment, BriefAssignment, Prompt, Step
-from swarm_es.domain.work.usage import is_a_worker, meant_by
+from swarm_es.domain.work.attempts import is_a_worker, meant_by
 from swarm_es.engine.batch import Batch
 from swarm_es.engine.journal import Journal
 

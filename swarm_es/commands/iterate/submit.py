@@ -12,9 +12,8 @@ from swarm_es.domain.replies import Receipt
 from swarm_es.domain.search.scoring import without_score
 from swarm_es.domain.work import budget
 from swarm_es.domain.work.agent_output import find_document, looks_like_result
-from swarm_es.domain.work.results import is_ant_id, owner, warnings_about
-from swarm_es.domain.work.submissions import to_submission
-from swarm_es.domain.work.usage import report_usage
+from swarm_es.domain.work.attempts import report_usage
+from swarm_es.domain.work.results import is_ant_id, owner, to_submission, warnings_about
 from swarm_es.domain.work.workers import role_of
 from swarm_es.engine import lifecycle
 from swarm_es.engine.goal import goal_of

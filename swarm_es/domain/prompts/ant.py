@@ -13,8 +13,7 @@ from swarm_es.domain.prompts.parts import bullets, delivery, quoted, sections
 from swarm_es.domain.records import Orders, Trail, ant_name
 from swarm_es.domain.search.pheromone import pair_name
 from swarm_es.domain.search.scoring import best_distinct
-from swarm_es.domain.search.space import Space
-from swarm_es.domain.search.suggestions import Suggestion
+from swarm_es.domain.search.space import Space, Suggestion
 from swarm_es.domain.state import State
 
 OBJECTIVE = "Find the most valuable path through the nodes."

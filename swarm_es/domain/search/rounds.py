@@ -11,8 +11,7 @@ from swarm_es.domain.prompts.ant import briefing, orders
 from swarm_es.domain.records import Rejection, Trail
 from swarm_es.domain.search import scoring
 from swarm_es.domain.search.pheromone import Deposited, Pheromone, Stats
-from swarm_es.domain.search.space import Walked
-from swarm_es.domain.search.suggestions import Suggestion
+from swarm_es.domain.search.space import Suggestion, Walked
 from swarm_es.domain.state import State
 from swarm_es.domain.work.budget import how_to_go_on, spent_budget
 

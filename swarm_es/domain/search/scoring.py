@@ -11,7 +11,7 @@ from swarm_es.domain.documents import Unusable, as_object, brief, listing
 from swarm_es.domain.events import ScoresRecorded
 from swarm_es.domain.findings.records import Severity
 from swarm_es.domain.records import Result, Score, Source, Trail
-from swarm_es.domain.search.suggestions import Walk
+from swarm_es.domain.search.space import Walk
 from swarm_es.domain.state import State
 
 FLAG_GAP = 0.4

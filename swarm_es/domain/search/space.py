@@ -1,9 +1,11 @@
-"""The graph that ants walk. People name its nodes; the colony numbers them."""
+"""The graph that ants walk, and the paths through it. People name its nodes; the colony numbers them."""
 
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import count
+
+from msgspec import Struct
 
 from swarm_es.domain.config import TaskSpace
 
@@ -74,3 +76,26 @@ class Space:
 
 def _plain_spelling(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip()).replace("\\", "/").removeprefix("./")
+
+
+class Walk(Struct, frozen=True):
+    """A path that an ant really took, and its score."""
+
+    path: Walked
+    score: float
+
+
+class Suggestion(Struct, frozen=True, kw_only=True):
+    path: Walked
+    why: str
+    hints: tuple[tuple[int, int, float], ...]
+    """(from, to, probability): each hop of the path, and the next best few moves from the same node."""
+
+
+class NodeEstimate(Struct, frozen=True, kw_only=True):
+    node: str
+    value: float
+    """What having this node adds to a path's score, against an average node."""
+    uncertainty: float
+    """One standard deviation of `value`."""
+    visits: int

@@ -8,20 +8,22 @@ from typing import Any, NamedTuple
 
 from swarm_es.domain import documents
 from swarm_es.domain.documents import NotJson
-from swarm_es.domain.work.mending import STRING, mend
 
 MAX_OUTPUT_BYTES = 32 << 20
 _MAX_STEPS = 400_000  # About half a second. Hostile output must not hang us.
 _LAST_RESORT_CHARS = 256 << 10
 _MAX_MENDS = 4
 _OBJECT_START = re.compile(r'\{\s{0,200}"')
-_TOKEN = re.compile(rf'{STRING}(\s*+:)?|[{{}}\[\]"<…]|\.\.\.', re.DOTALL)
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_TOKEN = re.compile(rf'{_STRING}(\s*+:)?|[{{}}\[\]"<…]|\.\.\.', re.DOTALL)
 _BARELY_BEGUN = re.compile(r'\{\s*+"\w*+"?\s*+\Z')
 _RESULT_KEYS = frozenset({"ant_id", "path", "self_score", "self_confidence"})
 _WRAPPERS = ("result", "response", "output", "text", "content", "message")
 _CUT_SHORT = "is cut short: its JSON is never closed"
 
 Fits = Callable[[dict[str, Any]], bool]
+_MAX_SKELETON = 64 << 10
+_ESCAPE = r'\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})|(\\\'?)'
 
 
 def looks_like_result(document: dict[str, Any]) -> bool:
@@ -207,3 +209,42 @@ class _Search:
         telling = keys & {"ant_id", "self_score", "findings", "scores"} or (not end and "path" in keys)
         is_answer = bool(telling) or any(key.startswith("ANT-") for key in keys)
         return _Outline(end, is_answer and not (is_sketch and end), text[list_start:list_end])
+
+
+def mend(written: str) -> Any:
+    """Raises NotJson rather than change or lose a single string.
+
+    json-repair splits valid strings that hold code, such as `x, 'a': 1`. So it sees only the skeleton, in which
+    each string is a numbered stand-in.
+    """
+    import json_repair
+
+    strings: dict[str, str] = {}
+
+    def set_aside(found: re.Match[str]) -> str:
+        strings[name := f"s{len(strings)}"] = found[0]
+        return f'"{name}"'
+
+    def put_back(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {put_back(key): put_back(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [put_back(item) for item in value]
+        return _unquote(strings.pop(value)) if isinstance(value, str) else value
+
+    skeleton = re.sub(_STRING, set_aside, written, flags=re.DOTALL)
+    try:
+        if len(skeleton) <= _MAX_SKELETON:
+            mended = put_back(json_repair.loads(skeleton, skip_json_loads=True))
+            if not strings:
+                return mended
+    except (KeyError, ValueError, RecursionError):
+        pass
+    raise NotJson("cannot be mended")
+
+
+def _unquote(string: str) -> Any:
+    def escaped(found: re.Match[str]) -> str:
+        return {None: found[0], "\\'": "'", "\\": "\\\\"}[found[1]]
+
+    return json.loads(re.sub(_ESCAPE, escaped, string), strict=False)

@@ -1,7 +1,9 @@
-"""Handing work out: attempts that a runner starts, and leases for those that others start."""
+"""Handing work out, as attempts of a runner or as leases, and what came of it and what it cost."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
+from numbers import Real
+from typing import Any, Literal
 
 from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
@@ -11,26 +13,44 @@ from swarm_es.domain.events import (
     AttemptStarted,
     RoleRequested,
     RunnerStarted,
+    UsageReported,
     WorkersKilled,
 )
 from swarm_es.domain.prompts.parts import retry_note
-from swarm_es.domain.records import AttemptKind, Ending, Phase
+from swarm_es.domain.records import AttemptKind, Ending, Phase, Record
 from swarm_es.domain.state import State, Worker
+from swarm_es.domain.work.agent_output import find_document
 from swarm_es.domain.work.budget import spent_budget
-from swarm_es.domain.work.outcome import Outcome
-from swarm_es.domain.work.results import is_ant_id
-from swarm_es.domain.work.usage import to_amount, tokens_of
-from swarm_es.domain.work.workers import (
-    Liveness,
-    Standing,
-    most_failed,
-    role_of,
-    roll_call,
-)
+from swarm_es.domain.work.cost import Bill
+from swarm_es.domain.work.results import claimed_tokens, is_ant_id, was_dispatched
+from swarm_es.domain.work.workers import Liveness, Standing, most_failed, role_of, roll_call, worker_name
 
+Trouble = Literal["passing", "limit", "setup", "cap", "lost"]
 _MAX_TRACEBACK_CHARS = 20_000
 Respawn = bool | Sequence[str]
 """True for the overdue and the failed; or ants by name, which may still be under lease."""
+
+
+class Outcome(Record, frozen=True, kw_only=True):
+    """A worker's answer, and what it cost. A cost that is None is unknown, which is not the same as 0."""
+
+    answer: Any = None
+    """Text, or a document."""
+    tokens: int | None = None
+    usd: float | None = None
+    at_least: bool = False
+    """The cost is only a lower bound."""
+    model: str | None = None
+    session_id: str | None = None
+    """The agent's own."""
+    error: str | None = None
+    """The cause, if something went wrong."""
+    trouble: Trouble | None = None
+    """The kind of error, unless it is a plain failure. `lost` means that nobody saw the attempt end."""
+    wait_seconds: float | None = None
+    """How long the provider asked us to wait, or until its limit resets."""
+    traceback: str | None = None
+    """Of the exception, if a Python worker raised one."""
 
 
 def starting(state: State, name: str, kind: AttemptKind, scores_version: str | None) -> AttemptStarted:
@@ -120,3 +140,49 @@ def to_start_again(state: State, seen: Liveness, resumed_from: Phase, respawn: R
         if roll.get(name, "done") != "done" and name not in seen.held
     }
     return [] if spent_budget(state) else [name for name in roll if roll[name] in wanted or name in by_name]
+
+
+def to_amount(value: object) -> float | None:
+    """A figure that makes no sense is unknown: it must not cost the answer that came with it."""
+    return float(value) if isinstance(value, Real) and 0 <= float(value) < 1e15 else None
+
+
+def tokens_of(attempt: AttemptStarted, outcome: Outcome) -> int | None:
+    """An ant's own claim comes with its result. A scorer's is in its answer."""
+    if (measured := to_amount(outcome.tokens)) is not None:
+        return round(measured)
+    if role_of(attempt.worker) not in ("scorer", "mapper"):
+        return None
+    return claimed_tokens(find_document(outcome.answer, lambda found: "cost_tokens" in found)) or None
+
+
+def is_a_worker(state: State, name: str) -> bool:
+    iterations = range(1, state.iteration + 1)
+    firsts = (worker_name(role, number) for number in iterations for role in ("scorer", "analyst"))
+    return was_dispatched(state, name) or (bool(name) and name in state.bills) or name in firsts
+
+
+def meant_by(state: State, name: str) -> str:
+    """To a coordinator, `scorer-K` is the latest scorer of iteration K."""
+    return next((other for other in reversed(state.bills) if f"{other}-".startswith(f"{name}-")), name)
+
+
+def report_usage(state: State, worker: str, tokens: int | None, usd: float | None) -> UsageReported | None:
+    if not is_a_worker(state, worker):
+        naming = "Workers are called ANT-1-2, scorer-1 or analyst-3."
+        raise InvalidInput("no_such_ant", f"No worker {documents.brief(worker)} was started. {naming}")
+    if any(given is not None and to_amount(given) is None for given in (tokens, usd)):
+        raise InvalidInput("invalid_usage", f"The cost of {worker} must be a number, and not negative.")
+    if tokens is None and usd is None:
+        return None
+    return UsageReported(
+        worker=meant_by(state, worker), tokens=None if tokens is None else round(tokens), usd=to_amount(usd)
+    )
+
+
+def own_claim(state: State, worker: str, answer: object) -> UsageReported | None:
+    """The `cost_tokens` of a coordinator's scorer or mapper, unless the coordinator has given a figure."""
+    tokens = claimed_tokens(answer)
+    bill = (state.bills.get(worker) or [Bill()])[-1]
+    is_news = tokens and not bill.attempt and bill.tokens is None
+    return UsageReported(worker=worker, tokens=tokens, usd=None) if is_news else None

@@ -1,20 +1,25 @@
-"""Judging what an ant hands in."""
+"""Reading and judging what an ant hands in."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
+from swarm_es.domain import documents
 from swarm_es.domain.config import Unit
 from swarm_es.domain.documents import Unusable, as_object, brief, digest
 from swarm_es.domain.events import Event, ResultAccepted, ResultLate, ResultRejected
 from swarm_es.domain.findings import claims
 from swarm_es.domain.findings.events import FindingReported, ResultChecked
 from swarm_es.domain.records import Record, Result, iteration_of
+from swarm_es.domain.search.space import Space, Walked
+from swarm_es.domain.secrets import mask_document
 from swarm_es.domain.state import State
-from swarm_es.domain.work.paths import find_node, read_path
+from swarm_es.domain.work.agent_output import looks_like_result, parse_leniently, read_document
 
 _ANT_ID = re.compile(r"ANT-([1-9][0-9]{0,8})-([1-9][0-9]{0,8})")
 _TOKENS = Annotated[float, Meta(ge=0, le=1e15)]
@@ -191,3 +196,63 @@ def claimed_tokens(document: Any) -> int:
         return round(msgspec.convert(claim or 0, _TOKENS, strict=False))
     except msgspec.ValidationError:
         return 0
+
+
+def find_node(space: Space, name: str) -> int | None:
+    """The node that a name means, also a file's when it is spelt as absolute or with a line."""
+    if (number := space.find(name)) is not None:
+        return number
+    parts = claims.split_line(name.strip()[: claims.MAX_NAME])[0].replace("\\", "/").split("/")
+    is_absolute = parts[0] == "" or parts[0].endswith(":")
+    tails = ("/".join(parts[start:]) for start in range(len(parts) if is_absolute else 1))
+    return next((number for number in map(space.find, tails) if number is not None), None)
+
+
+def read_path(space: Space, names: list[str]) -> Walked:
+    """Raises `Unusable`."""
+    # Two lines of one file are one step.
+    steps = [(find_node(space, name), name) for name in names]
+    steps[1:] = [
+        b for a, b in pairwise(steps) if b[0] is None or a[0] != b[0] or space.find(b[1]) is not None
+    ]
+    if len(steps) > space.max_path_length:
+        raise Unusable(f"has a `path` of {len(steps)} nodes, over the limit of {space.max_path_length}")
+    if strangers := [name for number, name in steps if number is None]:
+        raise Unusable(f"has a `path` through {brief(strangers[0])}, which is not a node")
+    path = tuple(number for number, _ in steps if number is not None)
+    if len(set(path)) < len(path):
+        repeated = space.nodes[Counter(path).most_common(1)[0][0]]
+        raise Unusable(f"has a `path` that visits {brief(repeated)} twice")
+    for move in pairwise(path):
+        if space.moves is not None and move not in space.moves:
+            a, b = map(brief, space.names(move))
+            raise Unusable(f"has a `path` that moves from {a} to {b}, which `edges` does not allow")
+    return path
+
+
+def to_submission(result: Any, sender: str | None = None) -> Submission:
+    try:
+        document = (
+            parse_leniently(result) if isinstance(result, bytes) else documents.storable(result, lenient=True)
+        )
+        documents.check_size(len(msgspec.json.encode(document)))
+    except documents.Unusable as error:
+        return Submission(problem=str(error), sender=sender)
+    return Submission(document=mask_document(document), sender=sender)
+
+
+def answer_as_submission(answer: Any, ant_id: str) -> Submission | None:
+    """From what a worker returned or printed."""
+    if isinstance(answer, str):
+        try:
+            answer = read_document(answer, looks_like_result)
+        except documents.Unusable as error:
+            return Submission(problem=str(error), sender=ant_id)
+    return None if answer is None else signed(to_submission(answer, ant_id))
+
+
+def signed(submission: Submission) -> Submission:
+    """The runner knows whose answer it holds, whatever the ant says."""
+    if isinstance(submission.document, dict):
+        submission.document["ant_id"] = submission.sender
+    return submission

@@ -21,8 +21,7 @@ from swarm_es.domain.search.scoring import (
 )
 from swarm_es.domain.secrets import mask_document
 from swarm_es.domain.work.agent_output import looks_like_scores, parse_leniently, read_document
-from swarm_es.domain.work.attempts import scores_file_is_tainted
-from swarm_es.domain.work.usage import own_claim
+from swarm_es.domain.work.attempts import own_claim, scores_file_is_tainted
 from swarm_es.domain.work.workers import worker_name
 from swarm_es.engine.batch import Batch
 from swarm_es.engine.reporting.book import load_reports

@@ -19,7 +19,7 @@ from swarm_es.domain.findings.replies import Owed
 from swarm_es.domain.findings.views import tally
 from swarm_es.domain.records import Record
 from swarm_es.domain.replies import Report
-from swarm_es.domain.search.suggestions import NodeEstimate
+from swarm_es.domain.search.space import NodeEstimate
 from swarm_es.domain.state import State
 from swarm_es.log.history import History
 from swarm_es.projections.view import costs, findings, limits, tree
