@@ -14,11 +14,10 @@ import pytest
 
 import swarm_es
 from swarm_es import Refused, Session
-from swarm_es.cli import GROUPS
 from swarm_es.cli import cli as group
 from tests.support import COMMAND, cli, config, contents, play, result, run_cli, start, write
 
-NAMES = [name for names in GROUPS.values() for name in names]
+NAMES = list(group.commands)
 HOSTILE = "\x1b]0;x\x07\x9b31m[bold]$(x)</script>\u202e"
 
 

@@ -2,94 +2,60 @@
 
 import difflib
 import gc
-import importlib
 import os
 import sys
 from typing import Any, NoReturn
 
 import click
 
+from swarm_es.cli import agents, debug, findings, iterate, lifecycle, run
 from swarm_es.cli.invocation import Invocation, common_options
 from swarm_es.commands.locator import EXPECTED, explain
 from swarm_es.disk.platform import join_command
 from swarm_es.domain.errors import InvalidInput, RuntimeFailure
 
-# Each group is a module, which is imported only when one of its commands is run.
-GROUPS = {
-    "findings": ("audit", "findings"),
-    "run": ("demo", "run", "init"),
-    "iterate": ("next", "select", "submit", "update", "converged", "report", "feedback", "extend"),
-    "lifecycle": (
-        "status",
-        "reconcile",
-        "pause",
-        "resume",
-        "complete",
-        "fail",
-        "abandon",
-        "cleanup",
-        "import",
-    ),
-    "sessions": ("list", "watch"),
-    "debug": ("log", "replay", "diff", "why", "fork", "view", "verify", "rebuild", "repair"),
-    "agents": ("heartbeat", "msg", "mcp", "skill", "schema"),
-}
-
-
-_FIRST = ("demo", "audit", "findings", "view", "status")
-_HEADINGS = {
-    "run": "Search under a config of your own",
-    "iterate": "Drive a search round by round",
-    "lifecycle": "Control a session",
-    "sessions": "Many sessions",
-    "debug": "Debug and mend",
-    "agents": "For agents",
+# The sections of the help. Those that a newcomer needs come first.
+SECTIONS = {
+    "Start here": "demo audit findings view status",
+    "Search under a config of your own": "run init",
+    "Drive a search round by round": "next select submit update converged report feedback extend",
+    "Control a session": "reconcile pause resume complete fail abandon cleanup import",
+    "Many sessions": "list watch",
+    "Debug and mend": "log replay diff why fork verify rebuild repair",
+    "For agents": "heartbeat msg mcp skill schema",
 }
 
 
 class Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in GROUPS.values() for name in names]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for group, names in GROUPS.items():
-            if cmd_name in names:
-                found: click.Command = getattr(
-                    importlib.import_module(f"swarm_es.cli.{group}"), f"{cmd_name}_command"
-                )
-                return found
-        return None
-
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if (
-            args[0] not in self.list_commands(ctx)
-            and not args[0].startswith("-")
-            and not ctx.resilient_parsing
-        ):
-            likely = difflib.get_close_matches(args[0], self.list_commands(ctx), n=1)
+        if args[0] not in self.commands and not args[0].startswith("-") and not ctx.resilient_parsing:
+            likely = difflib.get_close_matches(args[0], self.commands, n=1)
             ctx.fail(f"No such command {args[0]!r}." + "".join(f" Did you mean {name}?" for name in likely))
         ctx.ensure_object(Invocation).command = args[0]
         return super().resolve_command(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """The commands come before the options, and those that a newcomer needs come first."""
-        rest = {
-            title: [name for name in GROUPS[group] if name not in _FIRST]
-            for group, title in _HEADINGS.items()
-        }
-        for title, names in {"Start here": _FIRST, **rest}.items():
-            commands = [(name, self.get_command(ctx, name)) for name in names]
+        """The commands come before the options."""
+        for title, names in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl(
-                    [(name, found.get_short_help_str(66)) for name, found in commands if found]
+                    [(name, self.commands[name].get_short_help_str(66)) for name in names.split()]
                 )
         click.Command.format_options(self, ctx, formatter)
 
 
 @click.group(
-    cls=Commands, params=[*common_options()], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=Commands,
+    commands=[
+        command
+        for module in (agents, debug, findings, iterate, lifecycle, run)
+        for command in vars(module).values()
+        if isinstance(command, click.Command)
+    ],
+    params=[*common_options()],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="swarm-es")
 def cli() -> None:

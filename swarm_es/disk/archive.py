@@ -3,21 +3,16 @@
 import os
 import shutil
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from swarm_es.disk import files, platform
 from swarm_es.disk.files import HeldFile
 
-if TYPE_CHECKING:
-    from zipfile import ZipFile
-
 
 def pack(archive: str, folder: str, names: Iterable[str]) -> None:
-    import zipfile
-
     with (
         files.replacing(archive, durable=True) as fd,
         open(fd, "wb", closefd=False) as file,
@@ -54,9 +49,7 @@ def open_member(archive: str, name: str) -> HeldFile:
 
 
 @contextmanager
-def _opened(archive: str) -> "Iterator[ZipFile]":
-    import zipfile
-
+def _opened(archive: str) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(archive) as packed:
             yield packed

@@ -77,6 +77,7 @@ else:
     import errno
     import fcntl
     import shlex
+    import signal
 
     _UNSUPPORTED = (errno.ENOTSUP, errno.EINVAL, errno.ENOTTY)
 
@@ -150,8 +151,6 @@ else:
         return {"start_new_session": True, "pass_fds": (held_fd,)}
 
     def kill_group(pid: int) -> None:
-        import signal
-
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
 
