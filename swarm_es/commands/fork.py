@@ -5,14 +5,13 @@ import os
 from msgspec.structs import replace
 
 from swarm_es.commands import replay
-from swarm_es.domain import views
+from swarm_es.domain import documents, views
 from swarm_es.domain.config_check import to_document
 from swarm_es.domain.errors import InvalidInput
-from swarm_es.domain.events import ResultAccepted, ResultLate
+from swarm_es.domain.events import ResultAccepted, ResultLate, SessionForked
 from swarm_es.domain.lifecycle import advice
 from swarm_es.domain.replies import Forked
 from swarm_es.domain.search.convergence import note_stop
-from swarm_es.domain.session import origins
 from swarm_es.engine import config_edits, lifecycle
 from swarm_es.engine.draft import Draft
 from swarm_es.engine.goal import goal_of
@@ -43,7 +42,13 @@ def fork(
     root = root if os.path.isdir(root) else os.getcwd()
     change = config_edits.changed_config(state, layout, root, given)
     identity = new_session.new_identity(child, f"{state.run_id}-fork-{os.urandom(2).hex()}", root=root)
-    forked = origins.fork(state, history.head, parent.layout.session, identity)
+    forked = SessionForked(
+        identity=identity,
+        parent_run_id=state.run_id,
+        parent_session=documents.text(parent.layout.session),
+        parent_seq=history.head.seq,
+        parent_hash=history.head.hash,
+    )
     at_head, on_disk = history.head == whole.head, []
     if at_head:  # Files that no writer has taken up belong to the present, not to an earlier point.
         seen = world.liveness(parent.layout, state, parent.clock(), caller_is_runner=False)
@@ -73,10 +78,10 @@ def fork(
 
 
 def _keep_paid_work(tx: Draft, history: History, on_disk: list[ResultAccepted]) -> None:
-    """What came too late for a parent that had ended is in time for its fork."""
+    """What came too late for a parent that had ended is in time for its fork. Its tokens are counted already."""
     state = tx.state
     came_late = [
-        origins.in_time_for_a_fork(late)
+        ResultAccepted(ant_id=late.ant_id, file=late.file, tokens=0, result=late.result, warnings=())
         for late in history.of_type(ResultLate, first=state.opened_seq(state.iteration))
     ]
     for event in came_late + on_disk:

@@ -9,11 +9,9 @@ from swarm_es.disk.layout import CONFIG, FOLDERS, SESSION_FILE, Layout
 from swarm_es.domain import documents
 from swarm_es.domain.config_check import to_document
 from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, Refused, RuntimeFailure
-from swarm_es.domain.events import Event, OrdersAdded, ResultAccepted
+from swarm_es.domain.events import DisputeChanged, Event, LogRepaired, OrdersAdded, ResultAccepted
 from swarm_es.domain.records import result_file_name
 from swarm_es.domain.replies import Repaired, Verified, Written
-from swarm_es.domain.session import origins
-from swarm_es.domain.session.hand_edits import dispute
 from swarm_es.domain.state import State
 from swarm_es.domain.work.results import is_ant_id
 from swarm_es.engine import lifecycle
@@ -49,7 +47,7 @@ def rebuild(journal: Journal, actor: str) -> Written:
     with changing(journal, actor, whole_chain=True) as tx:
         state = tx.state
         if state.dispute:
-            tx.emit(dispute(None))
+            tx.emit(DisputeChanged(claim=None))
             lifecycle.record_health(tx)
         journal.projector.start_over()
         written = tx.commit(strict=True)
@@ -102,7 +100,8 @@ def _repair(journal: Journal, salvage: Salvage, actor: str, confirm: str | None)
     kept_as = f".msg/damaged-{damage.line}-{mark[:8]}.jsonl"
     salvage.keep_copy(layout.path(kept_as))
     _write_as_files(layout, draft.state, lost_events)
-    draft.emit(origins.repair(str(damage), lost.total(), kept_as, session_files_head(layout)))
+    lost_head = session_files_head(layout)
+    draft.emit(LogRepaired(damage=str(damage), lines_lost=lost.total(), kept_as=kept_as, lost_head=lost_head))
     draft.install()
     return Repaired(
         damage=str(damage), events_kept=n_good, lines_lost=lost.total(), kept_as=layout.path(kept_as)

@@ -6,18 +6,17 @@ from msgspec.structs import replace
 
 from swarm_es.disk import files
 from swarm_es.disk.layout import SESSION_FILE
+from swarm_es.domain import documents
 from swarm_es.domain.errors import SwarmError
-from swarm_es.domain.events import SessionEdited, TransitionAttempted
+from swarm_es.domain.events import DisputeChanged, SessionEdited, TransitionAttempted
 from swarm_es.domain.lifecycle.guards import Case, Request
 from swarm_es.domain.lifecycle.health import Assessment, disputed, with_conflict
 from swarm_es.domain.lifecycle.machine import decide
 from swarm_es.domain.search.convergence import has_converged
 from swarm_es.domain.session.hand_edits import (
     asks_for_change,
-    dispute,
     judge_edit,
     request_of,
-    unreadable_edit,
 )
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import Liveness
@@ -35,7 +34,7 @@ def find(journal: Journal) -> SessionEdited | None:
     state, source = journal.state, journal.projector.session_file
     if source.document is None:
         text = source.problem and (files.read(journal.layout.session_file, 1 << 16) or b"").strip(b"\0 \r\n")
-        return unreadable_edit(text.decode(errors="replace")) if text else None
+        return SessionEdited(unreadable=text.decode(errors="replace")) if text else None
     head = named_head(source)
     then = journal.history().up_to(head.seq).state() if head and head.seq < state.changed_seq else state
     projected = session_document(then, head or journal.history().head, run_dir_of(journal.layout, state))
@@ -59,7 +58,7 @@ def take_in(tx: Transaction) -> None:
     actor, tx.actor = tx.actor, ACTOR
     tx.emit(edit)
     if asks_for_change(tx.state, edit) and not _granted(tx, edit):
-        tx.emit(dispute(edit.status))
+        tx.emit(DisputeChanged(claim=documents.shorten(edit.status or "", 100)))
     if edit.status:
         lifecycle.record_health(tx)
     tx.actor = actor

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from swarm_es.disk.layout import Layout
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import (
+    AntsLeased,
     IterationClosed,
     ResultRejected,
 )
@@ -161,7 +162,7 @@ class HistoryImport:
         """Its other ants may be slow or dead. They come in overdue, so that an operator decides."""
         tx = self._tx
         opened = tx.emit(best.opening(tx.layout, tx.state))
-        tx.emit(imports.overdue(tx.state, tx.now))
+        tx.emit(AntsLeased(ants=tuple(tx.state.ants), until=tx.now, respawn=False))
         for submission in self._files.pop(opened.iteration):
             self._take(submission, f"waits for iteration {opened.iteration} to close")
         if problem := scores.record_file(tx, self._source):

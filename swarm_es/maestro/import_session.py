@@ -8,13 +8,13 @@ from swarm_es.disk.layout import ANALYSIS, BEFORE_IMPORT, CONFIG, SESSION_FILE, 
 from swarm_es.domain import documents
 from swarm_es.domain.config import MAX_ITERATIONS, MAX_NODES
 from swarm_es.domain.errors import InvalidInput, Refused
-from swarm_es.domain.events import ReportWritten, SessionStarted
+from swarm_es.domain.events import LogRepaired, ReportWritten, SessionEdited, SessionImported, SessionStarted
 from swarm_es.domain.lifecycle import advice
 from swarm_es.domain.lifecycle.health import SESSION_STATUSES
 from swarm_es.domain.records import SKILL, Phase
 from swarm_es.domain.replies import Imported
 from swarm_es.domain.search.convergence import note_stop
-from swarm_es.domain.session import imports, origins
+from swarm_es.domain.session import origins
 from swarm_es.engine import lifecycle
 from swarm_es.engine.draft import Draft
 from swarm_es.engine.journal import Journal, has_files_without_log
@@ -51,7 +51,8 @@ def import_session(journal: Journal, source: Layout, actor: str) -> Imported:
         history.replay(trails)
         notes += history.notes
         if originals and (head := session_files_head(layout)):
-            tx.emit(origins.repair("the log was gone", 0, originals, head))
+            kept_as = documents.text(originals)
+            tx.emit(LogRepaired(damage="the log was gone", lines_lost=0, kept_as=kept_as, lost_head=head))
         _conclude(tx, source, described, notes)
         if not in_place:
             new_session.place_config(layout, given)
@@ -139,7 +140,11 @@ def _conclude(tx: Draft, source: Layout, described: dict[str, Any], notes: list[
     if described.get("iteration", state.iteration) not in (state.iteration, len(state.closed)):
         said = documents.brief(described["iteration"])
         notes.append(f"{SESSION_FILE} says iteration {said}, but {len(state.closed)} were closed")
-    tx.emit_any(*imports.conclusion(kept, source.session, phase or "paused", notes))
+    if kept:
+        tx.emit(SessionEdited(kept=kept))
+    tx.emit(
+        SessionImported(source=documents.text(source.session), status=phase or "paused", notes=tuple(notes))
+    )
     tx.emit_any(note_stop(state))
     data = files.read(source.output(ANALYSIS)) or files.read(source.path(f"artifacts/{ANALYSIS}")) or b""
     if (analysis := documents.decode(data)).strip() and not markdown_report.is_untouched(analysis):

@@ -9,9 +9,11 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any
 
+import msgspec
+
 from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
-from swarm_es.domain.events import EPOCH, ForeignMessage, MessageSent
+from swarm_es.domain.events import EPOCH, ForeignMessage, MailboxRead, MessageSent
 from swarm_es.domain.records import EVERYONE
 from swarm_es.domain.replies import BusReport, Message, Messages
 from swarm_es.domain.session import messages
@@ -38,7 +40,9 @@ def send(
 
 
 def stage(tx: Transaction, letter: Letter) -> MessageSent:
-    return tx.emit(messages.send(tx.state, letter, Maestro.of(tx.journal).messages.highest_id()))
+    """Its number is higher than any that a writer has given."""
+    number = max(tx.state.bus.last_number, Maestro.of(tx.journal).messages.highest_id()) + 1
+    return tx.emit(MessageSent(number=number, **msgspec.structs.asdict(letter)))
 
 
 def announce(tx: Transaction) -> None:
@@ -189,7 +193,8 @@ def read_mailbox(journal: Journal, role: str, deliver: Deliver | None = None) ->
             deliver(reply)
         if found:
             with changing(journal, role) as tx:
-                tx.emit(messages.read_mailbox(tx.state, role, history.head.seq, total))
+                came_meanwhile = tx.state.bus.addressed_to(role) - total
+                tx.emit(MailboxRead(role=role, through=history.head.seq, unread=came_meanwhile))
     return reply
 
 

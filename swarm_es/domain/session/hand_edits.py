@@ -3,8 +3,7 @@
 from collections.abc import Container
 from typing import Any
 
-from swarm_es.domain import documents
-from swarm_es.domain.events import DisputeChanged, SessionEdited
+from swarm_es.domain.events import SessionEdited
 from swarm_es.domain.lifecycle.health import SESSION_STATUSES
 from swarm_es.domain.records import Trigger
 from swarm_es.domain.state import State
@@ -30,15 +29,6 @@ def judge_edit(changes: dict[str, Any], derived: Container[str], run_id: str | N
         run_id=run_id,
         status=str(changes["status"]) if "status" in changes else None,
     )
-
-
-def unreadable_edit(text: str) -> SessionEdited:
-    return SessionEdited(unreadable=text)
-
-
-def dispute(claim: str | None) -> DisputeChanged:
-    """With no claim, the dispute is settled."""
-    return DisputeChanged(claim=None if claim is None else documents.shorten(claim, 100))
 
 
 def asks_for_change(state: State, edit: SessionEdited) -> bool:

@@ -1,18 +1,13 @@
 """The events of a history that happened without a log. It is recorded, and not judged again."""
 
-from datetime import datetime
 from typing import Any
 
 from swarm_es.domain import documents
 from swarm_es.domain.events import (
-    AntsLeased,
-    Event,
     IterationOpened,
     ResultAccepted,
-    SessionEdited,
-    SessionImported,
 )
-from swarm_es.domain.records import Orders, Phase, Result, ant_name
+from swarm_es.domain.records import Orders, Result, ant_name
 from swarm_es.domain.search.space import Walked
 from swarm_es.domain.state import State
 from swarm_es.domain.work.results import claimed_tokens
@@ -45,12 +40,3 @@ def counted(
         body=body,
     )
     return ResultAccepted(ant_id=ant_id, file=file, tokens=claimed_tokens(body), result=result, warnings=())
-
-
-def overdue(state: State, now: datetime) -> AntsLeased:
-    return AntsLeased(ants=tuple(state.ants), until=now, respawn=False)
-
-
-def conclusion(kept: dict[str, Any], source: str, status: Phase, notes: list[str]) -> list[Event]:
-    imported = SessionImported(source=documents.text(source), status=status, notes=tuple(notes))
-    return [SessionEdited(kept=kept), imported] if kept else [imported]

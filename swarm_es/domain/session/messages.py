@@ -8,8 +8,7 @@ import msgspec
 
 from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
-from swarm_es.domain.events import FeedbackGiven, Heartbeat, MailboxRead, MessageSent
-from swarm_es.domain.state import State
+from swarm_es.domain.events import FeedbackGiven, Heartbeat
 
 MAX_FEEDBACK_CHARACTERS = 20_000
 
@@ -38,17 +37,6 @@ def write(sender: str, summary: str, to: str, kind: str, data: Mapping[str, Any]
     except documents.Unusable as error:
         raise InvalidInput("invalid_message", f"The message {error}.", ("msg", "--help")) from None
     return letter
-
-
-def send(state: State, letter: Letter, highest_in_use: int) -> MessageSent:
-    """`highest_in_use` is the highest number that any writer has given to a message."""
-    sender, summary, to, kind, data = msgspec.structs.astuple(letter)
-    number = max(state.bus.last_number, highest_in_use) + 1
-    return MessageSent(number=number, sender=sender, to=to, kind=kind, summary=summary, data=data)
-
-
-def read_mailbox(state: State, role: str, through: int, total_then: int) -> MailboxRead:
-    return MailboxRead(role=role, through=through, unread=state.bus.addressed_to(role) - total_then)
 
 
 def heartbeat(ant_id: str) -> Heartbeat:
