@@ -1,5 +1,6 @@
 """team-session.json, when a coordinator has written it by hand."""
 
+from collections.abc import Container
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,14 +11,10 @@ from swarm_es.domain import documents
 from swarm_es.domain.errors import SwarmError
 from swarm_es.domain.events import DisputeChanged, SessionEdited, TransitionAttempted
 from swarm_es.domain.lifecycle.guards import Case, Request
-from swarm_es.domain.lifecycle.health import Assessment, disputed, with_conflict
+from swarm_es.domain.lifecycle.health import SESSION_STATUSES, Assessment, disputed, with_conflict
 from swarm_es.domain.lifecycle.machine import decide
+from swarm_es.domain.records import Trigger
 from swarm_es.domain.search.convergence import has_converged
-from swarm_es.domain.session.hand_edits import (
-    asks_for_change,
-    judge_edit,
-    request_of,
-)
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import Liveness
 from swarm_es.engine import attempts, config_edits, lifecycle
@@ -27,6 +24,12 @@ from swarm_es.observe.json_files import claimed_run_id, named_head, named_run_di
 from swarm_es.projections.render import DERIVED_KEYS, run_dir_of, session_document
 
 ACTOR = "team-session.json"
+_REQUESTS: dict[str, Trigger] = {
+    "active": "resume",
+    "paused": "pause",
+    "completed": "complete",
+    "failed": "fail",
+}
 
 
 def find(journal: Journal) -> SessionEdited | None:
@@ -43,7 +46,7 @@ def find(journal: Journal) -> SessionEdited | None:
     changes = {key: value for key, value in source.document.items() if projected.get(key) != value}
     if not changes and projected.keys() <= source.document.keys():
         return None
-    return judge_edit(changes, DERIVED_KEYS, _new_run_id(state, changes))
+    return _judge_edit(changes, DERIVED_KEYS, _new_run_id(state, changes))
 
 
 def _new_run_id(state: State, changes: dict[str, Any]) -> str | None:
@@ -57,7 +60,7 @@ def take_in(tx: Transaction) -> None:
         return
     actor, tx.actor = tx.actor, ACTOR
     tx.emit(edit)
-    if asks_for_change(tx.state, edit) and not _granted(tx, edit):
+    if _asks_for_change(tx.state, edit) and not _granted(tx, edit):
         tx.emit(DisputeChanged(claim=documents.shorten(edit.status or "", 100)))
     if edit.status:
         lifecycle.record_health(tx)
@@ -65,7 +68,7 @@ def take_in(tx: Transaction) -> None:
 
 
 def _granted(tx: Transaction, edit: SessionEdited) -> bool:
-    trigger, reason = request_of(edit)
+    trigger, reason = _request_of(edit)
     try:
         if trigger == "complete":
             lifecycle.take_in_guards(tx)
@@ -75,7 +78,7 @@ def _granted(tx: Transaction, edit: SessionEdited) -> bool:
             return True
         if trigger == "resume" and tx.state.phase == "completed":
             config_edits.take_in(tx)  # Raising max_iterations in the config is how a coordinator goes on.
-        if trigger and asks_for_change(tx.state, edit):
+        if trigger and _asks_for_change(tx.state, edit):
             lifecycle.attempt(tx, trigger, reason=reason)
     except SwarmError:
         return False
@@ -84,7 +87,7 @@ def _granted(tx: Transaction, edit: SessionEdited) -> bool:
 
 def _converged_ending(journal: Journal, edit: SessionEdited, found: Assessment) -> TransitionAttempted | None:
     """A coordinator's normal ending. It may be found days later, and is not taken for a stale session then."""
-    if request_of(edit)[0] != "complete" or not has_converged(journal.state):
+    if _request_of(edit)[0] != "complete" or not has_converged(journal.state):
         return None
     return _grant(journal, journal.state, edit, found)
 
@@ -92,7 +95,7 @@ def _converged_ending(journal: Journal, edit: SessionEdited, found: Assessment) 
 def _grant(
     journal: Journal, state: State, edit: SessionEdited, found: Assessment
 ) -> TransitionAttempted | None:
-    trigger, reason = request_of(edit)
+    trigger, reason = _request_of(edit)
     request = Request(action=trigger or "", actor=ACTOR, place=journal.layout.session, reason=reason)
     case = journal.with_answers(Case(state=state, request=request, found=found))
     event = decide(trigger, case) if trigger else None
@@ -103,7 +106,7 @@ def foresee(journal: Journal, seen: Liveness) -> tuple[State, Assessment]:
     """The session as the next writer will record it. A reader records nothing, yet must say the same."""
     state, edit = journal.state, find(journal)
     found = journal.assess(state, seen)
-    if not edit or not asks_for_change(state, edit):
+    if not edit or not _asks_for_change(state, edit):
         return state, found
     marked = replace(state, phase="stale_candidate") if found.health == "stale_candidate" else state
     granted = _converged_ending(journal, edit, found) or _grant(journal, marked, edit, found)
@@ -113,3 +116,30 @@ def foresee(journal: Journal, seen: Liveness) -> tuple[State, Assessment]:
     found = journal.assess(state, seen)
     pending = f"{SESSION_FILE} was set to {edit.status}, which the next command that writes will record"
     return state, replace(found, reasons=(*found.reasons, pending))
+
+
+def _judge_edit(changes: dict[str, Any], derived: Container[str], run_id: str | None = None) -> SessionEdited:
+    """`derived` are the keys that the log decides. All others are the editor's to set."""
+    kept = {
+        key: value
+        for key, value in changes.items()
+        if (isinstance(value, str) if key == "task_description" else key not in derived)
+    }
+    return SessionEdited(
+        kept=kept,
+        discarded={key: value for key, value in changes.items() if key not in kept and key != "status"},
+        run_id=run_id,
+        status=str(changes["status"]) if "status" in changes else None,
+    )
+
+
+def _asks_for_change(state: State, edit: SessionEdited) -> bool:
+    return edit.status is not None and SESSION_STATUSES.get(edit.status) != state.lifecycle
+
+
+def _request_of(edit: SessionEdited) -> tuple[Trigger | None, str]:
+    """The transition that an edit asks for, and its reason. There is none for `abandoned`."""
+    trigger = _REQUESTS.get(SESSION_STATUSES.get(edit.status or "", ""))
+    given = edit.kept.get("reason") or edit.discarded.get("convergence_reason")
+    # Completing early needs a real reason; for the others, the edit is reason enough.
+    return trigger, str(given or ("" if trigger == "complete" else f"status set to {edit.status} by hand"))

@@ -2,23 +2,27 @@
 
 import math
 from collections import Counter
-from typing import get_args
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
 from swarm_es.disk.layout import Layout
+from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import (
     AntsLeased,
     IterationClosed,
+    IterationOpened,
+    ResultAccepted,
     ResultRejected,
 )
-from swarm_es.domain.records import Result, Score, Source, Trail, ant_name
+from swarm_es.domain.records import Orders, Result, Score, Source, Trail, ant_name
 from swarm_es.domain.search.pheromone import Deposited, edge_key
 from swarm_es.domain.search.rounds import closing
 from swarm_es.domain.search.scoring import to_trail
-from swarm_es.domain.session import imports
-from swarm_es.domain.work.results import Submission, number_of, owner
+from swarm_es.domain.search.space import Walked
+from swarm_es.domain.state import State
+from swarm_es.domain.work.results import Submission, claimed_tokens, number_of, owner
 from swarm_es.engine import best, results
 from swarm_es.engine.draft import Draft
 from swarm_es.engine.scoring import scores
@@ -97,7 +101,7 @@ class HistoryImport:
                 self.notes.append(f"{line.ant_id} is called {ant_name(iteration, n_ants)} here")
             names[line.ant_id] = ant_name(iteration, numbers[line.ant_id])
         starts = {names[line.ant_id]: line.path[0] for line in lines}
-        self._tx.emit(imports.opening(state, n_ants, starts))
+        self._tx.emit(_opening(state, n_ants, starts))
         return names
 
     def _accept(self, name: str, line: OldTrail, files: list[Submission]) -> Result:
@@ -107,9 +111,7 @@ class HistoryImport:
             self.notes.append(f"{line.ant_id} was counted, but its result file is gone")
         body = {"ant_id": line.ant_id, **(file.document if file else {}), "path": line.path}
         path = tuple(map(self._tx.state.space.number, line.path))
-        return self._tx.emit(
-            imports.counted(name, path, line.self_score, body, file.file if file else None)
-        ).result
+        return self._tx.emit(_counted(name, path, line.self_score, body, file.file if file else None)).result
 
     def _closing(self, trails: list[Trail]) -> IterationClosed:
         """The stored pheromone is what later ants were steered by, so where it differs from ours, it wins."""
@@ -177,3 +179,32 @@ class HistoryImport:
 
 def _claimed_id(submission: Submission) -> str:
     return str(submission.document.get("ant_id")) if isinstance(submission.document, dict) else ""
+
+
+def _opening(state: State, n_ants: int, starts: dict[str, str]) -> IterationOpened:
+    iteration = state.iteration + 1
+    orders = tuple(
+        Orders(
+            ant_id=name,
+            suggested_path=(starts.get(name, state.space.nodes[0]),),
+            why="imported: the assignment was not recorded",
+            edge_preferences={},
+            text="",
+        )
+        for name in (ant_name(iteration, number) for number in range(1, n_ants + 1))
+    )
+    return IterationOpened(iteration=iteration, orders=orders, briefing="")
+
+
+def _counted(
+    ant_id: str, path: Walked, self_score: float, body: dict[str, Any], file: str | None
+) -> ResultAccepted:
+    confidence = body.get("self_confidence")
+    result = Result(
+        path=path,
+        self_score=self_score,
+        self_confidence=confidence if isinstance(confidence, float) and 0 <= confidence <= 1 else 1.0,
+        digest=documents.digest(body),
+        body=body,
+    )
+    return ResultAccepted(ant_id=ant_id, file=file, tokens=claimed_tokens(body), result=result, warnings=())
