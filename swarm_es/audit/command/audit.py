@@ -81,11 +81,11 @@ class _Pass:
         self._left_out: dict[str, str] = {}
 
     def run(self, launchers: dict[str, Launcher]) -> Audit:
-        request, journal = self._request, self._journal
+        request, journal, root = self._request, self._journal, self._where.root
         # The tree is read outside the lock, against a copy of the state. So a mistake also writes nothing.
         rehearsal = Batch(journal, self._actor, self._where.session.state if self._where.session else State())
         if not self._where.session:
-            rehearsal.emit(init.rehearsed_start(journal, request.config(self._where.root), self._where.root))
+            rehearsal.emit(init.rehearsed_start(journal, request.config(root), root))
         ledger_seq, n_before = rehearsal.state.ledger.seq, len(rehearsal.staged)
         self._catch_up_with_the_tree(rehearsal)
         news = [event for event in rehearsal.staged[n_before:] if isinstance(event, LedgerEvent)]
@@ -94,16 +94,7 @@ class _Pass:
         if request.dry_run:
             return self._preview(rehearsal, bool(news))
         if not self._where.session:
-            init.init(
-                journal,
-                request.config(self._where.root),
-                "",
-                None,
-                self._actor,
-                False,
-                self._where.root,
-                discover=False,
-            )
+            init.init(journal, request.config(root), "", None, self._actor, False, root, discover=False)
         del rehearsal  # That copy of the state may be large, and the journal is about to load its own.
         self._where = self._where._replace(session=None)
         with changing(journal, self._actor, audited=True) as tx:
@@ -126,19 +117,17 @@ class _Pass:
         decisions = triage.read_all(self._where.root)
         if self._where.earlier and not tx.state.ledger.seq:
             tx.emit_any(*_adoption(self._where.earlier, self._request.objective))
-        found = survey(
-            tx.layout, tx.state, Scope(self._asked.exclude, self._asked.base, self._asked.has_scorer)
-        )
+        asked = self._asked
+        found = survey(tx.layout, tx.state, Scope(asked.exclude, asked.base, asked.has_scorer))
         tx.emit_any(*found.events)
         triage.take_in(tx, decisions)
         self._left_out = found.left_out
 
     def _nothing_to_read(self) -> InvalidInput:
         causes = ", ".join(f"{count} {cause}" for cause, count in count_causes(self._left_out).items())
-        message = (
-            f"There is no text to read in {documents.listing(map(documents.brief, self._request.paths))}."
-        )
-        return InvalidInput("nothing_to_read", message + (causes and f" Left out: {causes}."), HELP)
+        paths = documents.listing(map(documents.brief, self._request.paths))
+        message = f"There is no text to read in {paths}." + (causes and f" Left out: {causes}.")
+        return InvalidInput("nothing_to_read", message, HELP)
 
     def _take_up(self, tx: Transaction) -> None:
         """Passes the guards of an unfinished session that is not simply fresh, and takes in what is paid for."""
@@ -163,10 +152,9 @@ class _Pass:
             tx.emit(began)
             if state.phase != "completed":  # An interrupted pass keeps its budget and its scorer.
                 budget = {"budget_usd": asked.max_usd} if asked.max_usd or is_new else {}
-                mode = (
-                    {"mode": "llm" if asked.has_scorer else "fallback"} if asked.has_scorer or is_new else {}
-                )
-                config_edits.set_keys(tx, convergence=budget, scoring=mode)
+                mode = "llm" if asked.has_scorer else "fallback"
+                scoring = {"mode": mode} if asked.has_scorer or is_new else {}
+                config_edits.set_keys(tx, convergence=budget, scoring=scoring)
         if state.phase == "completed":
             tx.emit_any(note_stop(state))
             finish.finish(tx)
@@ -177,17 +165,14 @@ class _Pass:
         earlier = self._where.session or self._where.earlier
         if began := passes.next_pass(state, self._asked, tree_has_changed):
             rehearsal.emit(began)
-        due, most = owed(ledger), state.config.swarm.lines_per_ant
-        lines = due.n_lines + due.never_read * bool(began and began.reads != "owed")
-        left = shares.ants_left(state) + sum(not ant.result for ant in state.ants.values()) if began else 0
-        if began and began.reads == "again":
-            lines = left * most
-        ants = min(max(ceil(lines / most), bool(shares.rechecks(state))), left)
-        read = min(ants * most, lines)
+        ants, read = _planned(state, began)
+        n_bytes = read * self._bytes_per_line(state)
         has_mapper = began and self._request.options.mapper is not False and needs_map(state)
-        outline_bytes = (
-            min(ledger.count_unread(), MAX_BYTES) if has_mapper else 0
-        )  # About a byte for each line.
+        # An outline has about a byte for each line.
+        outline_bytes = min(ledger.count_unread(), MAX_BYTES) if has_mapper else 0
+        cost = estimate.of(
+            self._request.agent, earlier.state if earlier else None, ants, n_bytes, outline_bytes
+        )
         work = f"{counted(ants, 'ant')} would read {read:,} lines, and {ledger.count_unread():,} are unread"
         return Audit(
             message=f"{work}. Nothing was written.",
@@ -197,16 +182,10 @@ class _Pass:
             dry_run=True,
             ants=ants,
             coverage=views.coverage(ledger),
-            owed=due,
+            owed=owed(ledger),
             left_out=count_causes(self._left_out),
             left_out_files=self._left_out,
-            cost=estimate.of(
-                self._request.agent,
-                earlier.state if earlier else None,
-                ants,
-                read * self._bytes_per_line(state),
-                outline_bytes,
-            ),
+            cost=cost,
             commands={},
             next=self._request.command(),
         )
@@ -216,27 +195,33 @@ class _Pass:
         return size / max(sum(n_lines for _, n_lines in state.ledger.files.values()), 1)
 
 
+def _planned(state: State, began: PassBegan | None) -> tuple[int, int]:
+    """How many ants a pass would start, and how many lines they would read."""
+    if not began:
+        return 0, 0
+    due, per_ant = owed(state.ledger), state.config.swarm.lines_per_ant
+    allowed = shares.ants_left(state) + sum(not ant.result for ant in state.ants.values())
+    if began.reads == "again":
+        return allowed, allowed * per_ant
+    lines = due.n_lines if began.reads == "owed" else due.n_lines + due.never_read
+    ants = min(max(ceil(lines / per_ant), 1 if shares.rechecks(state) else 0), allowed)
+    return ants, min(ants * per_ant, lines)
+
+
 def _withdraw_what_is_stuck(tx: Transaction) -> None:
     """Their work is dealt out afresh, by the tree as it is now."""
-    state, roll = tx.state, roll_call(tx.state, tx.liveness())
-    source, waiting = (
-        Source(tx.layout, state),
-        (state.ants[name].orders for name in ants_in(roll, "to_start")),
-    )
-    outdated = [
-        one.ant_id for one in waiting if not one.digests or len(source.intact(one)) < len(one.reading)
-    ]
-    idle = [
-        name
-        for name in state.helpers
-        if role_of(name) == "scorer" and not (name in state.workers and state.workers[name].running)
-    ]
-    if stuck := (
-        *ants_in(roll, "failed"),
-        *outdated,
-        *(name for name in idle if name not in state.requested),
-    ):
-        tx.emit(WorkWithdrawn(workers=stuck, reason="the audit was typed again"))
+    state, roll, source = tx.state, roll_call(tx.state, tx.liveness()), Source(tx.layout, tx.state)
+    stuck = ants_in(roll, "failed")
+    for name in ants_in(roll, "to_start"):
+        orders = state.ants[name].orders
+        if not orders.digests or len(source.intact(orders)) < len(orders.reading):
+            stuck.append(name)
+    for name in state.helpers:
+        is_running = name in state.workers and state.workers[name].running
+        if role_of(name) == "scorer" and not is_running and name not in state.requested:
+            stuck.append(name)
+    if stuck:
+        tx.emit(WorkWithdrawn(workers=tuple(stuck), reason="the audit was typed again"))
 
 
 def _adoption(earlier: Book, objective: str) -> list[Event]:
@@ -246,11 +231,9 @@ def _adoption(earlier: Book, objective: str) -> list[Event]:
         name: SurveyedFile(digest=found[0], n_lines=found[1], pieces=ledger.pieces.get(name, ()))
         for name, found in ledger.files.items()
     }
-    tree = (
-        TreeSurveyed(commit=ledger.commit, files=files)
-        if ledger.pieces
-        else SourceRecorded(commit=ledger.commit, files=ledger.files)
-    )
+    tree: Event = TreeSurveyed(commit=ledger.commit, files=files)
+    if not ledger.pieces:  # A session of format 2 recorded only whole files.
+        tree = SourceRecorded(commit=ledger.commit, files=ledger.files)
     # Code that was read with another question in mind is not read.
     read, changed = (ledger.read, ledger.changed) if state.objective == objective else ({}, {})
     taken = BaselineTaken(

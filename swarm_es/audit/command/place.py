@@ -1,7 +1,8 @@
-"""Where an audit's session is. It is the last of NAME, NAME-2 and so on: a later one follows one that was ended."""
+"""Where an audit's session is. If one was ended, or got another baseline, NAME-2 takes over from NAME."""
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -35,13 +36,7 @@ def find(request: Request) -> Place:
     folder, name = os.path.split(first)
     later = (re.fullmatch(re.escape(name) + "-([1-9][0-9]*)", entry) for entry in files.names_in(folder))
     numbers = sorted({1, *(int(found[1]) for found in later if found)}, reverse=True)
-    series = (
-        (run_dir, book_in(Layout.of_run(run_dir)))
-        for run_dir in (f"{first}-{n}" if n > 1 else first for n in numbers)
-    )
-    ours = (
-        one for one in series if one[1] and _is_of(request, one[0], one[1].state, must_be=one[0] == first)
-    )
+    ours = _sessions_of(request, first, numbers)
     run_dir, last = next(ours, (first, None))
     baseline = _open_baseline(request.baseline) if request.baseline else None
     if not last:
@@ -56,12 +51,23 @@ def find(request: Request) -> Place:
     return Place(run_dir, root, last, None)
 
 
+def _sessions_of(request: Request, first: str, numbers: list[int]) -> Iterator[tuple[str, Book]]:
+    for number in numbers:
+        run_dir = f"{first}-{number}" if number > 1 else first
+        book = book_in(Layout.of_run(run_dir))
+        if book and _is_of(request, run_dir, book.state):
+            yield run_dir, book
+        elif book and number == 1:
+            other = "another objective, other paths or another --since"
+            raise InvalidInput("two_configs", f"{run_dir} holds a session with {other}. Name another.", HELP)
+
+
 def is_in_series(request: Request, run_dir: str) -> bool:
     """Whether the baseline is this audit's own session, or one before it."""
+    if not request.baseline:
+        return False
     name = re.escape(re.sub(r"-[1-9][0-9]*$", "", os.path.realpath(run_dir)))
-    return bool(
-        request.baseline and re.fullmatch(name + r"(-[1-9][0-9]*)?", os.path.realpath(request.baseline))
-    )
+    return bool(re.fullmatch(name + r"(-[1-9][0-9]*)?", os.path.realpath(request.baseline)))
 
 
 def _first_run_dir(request: Request) -> str:
@@ -73,35 +79,25 @@ def _first_run_dir(request: Request) -> str:
         home = root if is_within(os.getcwd(), root) else os.getcwd()
         question = ["findings", request.objective, request.paths_in(root), from_root(root, home)]
         mark = documents.digest(documents.storable(question + [request.since] * bool(request.since)))[:6]
-        return os.path.join(
-            home, DEFAULT_RUNS, f"{'change' if request.since else 'audit'}-{slug(request.objective)}-{mark}"
-        )
+        kind = "change" if request.since else "audit"
+        return os.path.join(home, DEFAULT_RUNS, f"{kind}-{slug(request.objective)}-{mark}")
 
     # Sessions of format 2 took the working directory for the root.
     usual, stored = named_for(request.root()), named_for(os.getcwd())
     return stored if os.path.isdir(stored) and not os.path.isdir(usual) else usual
 
 
-def _is_of(request: Request, run_dir: str, state: State, *, must_be: bool) -> bool:
+def _is_of(request: Request, run_dir: str, state: State) -> bool:
     config, paths = state.config, request.paths_in(Layout.of_run(run_dir).root(state.identity))
     question = (config.swarm.goal, config.ant_prompt.objective, as_list(config.task_space.auto_discover_from))
     is_alike = bool(state.ledger.base) == bool(request.since) or not (state.ledger.seq or state.iteration)
-    if (is_ours := question == ("findings", request.objective, paths) and is_alike) or not must_be:
-        return is_ours
-    message = (
-        f"{run_dir} holds a session with another objective, other paths or another --since. Name another."
-    )
-    raise InvalidInput("two_configs", message, HELP)
-
-
-def open_book(layout: Layout) -> Book:
-    return Book(*open_journal(layout).read_state())
+    return is_alike and question == ("findings", request.objective, paths)
 
 
 def book_in(layout: Layout) -> Book | None:
     """None where no session has begun."""
     with suppress(InvalidInput):
-        return open_book(layout)
+        return Book(*open_journal(layout).read_state())
     return None
 
 
@@ -117,20 +113,16 @@ def only_audit() -> str:
     for folder in Finder(root).sessions():
         with suppress(*EXPECTED), open_journal(Layout(folder), patience="brief").reading() as state:
             if state.config.swarm.goal == "findings":
-                audits[folder] = (
-                    state.identity.uid,
-                    re.sub(r"-[0-9]{1,5}$", "", Layout(folder).run_dir or folder),
-                )
-                superseded.add(
-                    (state.ledger.baseline.uid, audits[folder][1]) if state.ledger.baseline else None
-                )
+                series = re.sub(r"-[0-9]{1,5}$", "", Layout(folder).run_dir or folder)
+                audits[folder] = (state.identity.uid, series)
+                if state.ledger.baseline:
+                    superseded.add((state.ledger.baseline.uid, series))
     found = [folder for folder, mark in audits.items() if mark not in superseded]
     if len(found) == 1:
         return found[0]
     if not found:
-        raise InvalidInput(
-            "no_locator", f"There is no audit in {root}. Name a session with --run-dir.", ("list",)
-        )
+        message = f"There is no audit in {root}. Name a session with --run-dir."
+        raise InvalidInput("no_locator", message, ("list",))
     sessions = tuple(one for one in list_sessions(root).sessions if one.session in found)
     message = f"This project has {len(found)} audits, and none is chosen for you."
     raise ChoiceNeeded("choose_a_session", message, "swarm-es --run-dir RUN_DIR findings", sessions=sessions)

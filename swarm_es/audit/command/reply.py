@@ -67,15 +67,15 @@ def conclude(
     state, history = journal.read_state()
     book = Book(state, history)
     done, run_dir = report.build(journal, book), journal.layout.run_dir or ""
-    ants = {
-        event.worker
-        for event in history.of_type(AttemptStarted, first=since_seq + 1)
-        if is_ant_id(event.worker)
-    }
+    started = history.of_type(AttemptStarted, first=since_seq + 1)
+    ants = {event.worker for event in started if is_ant_id(event.worker)}
     is_complete = bool(done.owed and done.owed.is_complete)
     commands = _commands(request, from_root(run_dir, os.getcwd()), done)
     stopping = budget.spent_budget(state) if done.coverage and done.coverage.unread else None
     unfinished = INCOMPLETE if request.fail_on else PASSED
+    warnings = list(budget.warnings(state) if ants else ()) + _troubles(history, since_seq)
+    if stopping:
+        warnings.append(f"It stopped on its budget: {stopping.describe()}. A higher --max-usd goes on.")
     return Audit(
         message=_message(state, done, len(ants), began),
         objective=request.objective,
@@ -95,15 +95,7 @@ def conclude(
         cost=total(bill for bills in state.budgeted_bills.values() for bill in bills),
         stop_reason=stopping.rule if stopping else done.stop_reason,
         report_path=journal.layout.output(ANALYSIS),
-        warnings=(
-            *budget.warnings(state) * bool(ants),
-            *_troubles(history, state, since_seq),
-            *(
-                [f"It stopped on its budget: {stopping.describe()}. A higher --max-usd goes on."]
-                if stopping
-                else []
-            ),
-        ),
+        warnings=tuple(warnings),
         commands=commands,
         next=next(iter(commands.values())),
     )
@@ -118,25 +110,20 @@ def _message(state: State, done: Report, n_ants: int, began: PassBegan | None) -
         return "The audit is complete."
     if state.ledger.base and not (done.coverage and done.coverage.lines):
         return "No ant ran: the change has no code to read."
-    return "No ant ran: " + (
-        "all that has changed was read before." if began else "no file has changed since the last audit."
-    )
+    if began:
+        return "No ant ran: all that has changed was read before."
+    return "No ant ran: no file has changed since the last audit."
 
 
-def _troubles(history: History, state: State, since_seq: int) -> list[str]:
+def _troubles(history: History, since_seq: int) -> list[str]:
     events = list(history.of_type(AttemptEnded, ResultChecked, first=since_seq + 1))
     last = {event.worker: event for event in events if isinstance(event, AttemptEnded)}
     failed = [f"{name}: {ended.reason}" for name, ended in last.items() if ended.ending in ("failed", "cap")]
-    notes = [
-        f"{event.ant_id}: {note}"
-        for event in events
-        if isinstance(event, ResultChecked)
-        for note in event.notes
-    ]
-    return [
-        *([f"{counted(len(failed), 'worker')} gave no result. {listing(failed, 2)}"] if failed else []),
-        *([listing(notes, 3)] if notes else []),
-    ]
+    checked = [event for event in events if isinstance(event, ResultChecked)]
+    troubles = [f"{counted(len(failed), 'worker')} gave no result. {listing(failed, 2)}"] if failed else []
+    if notes := [f"{event.ant_id}: {note}" for event in checked for note in event.notes]:
+        troubles.append(listing(notes, 3))
+    return troubles
 
 
 def _commands(request: Request, run_dir: str, done: Report) -> dict[str, str]:

@@ -92,12 +92,9 @@ class Request(Record, frozen=True, kw_only=True):
         return sorted({from_root(os.path.realpath(path), root) for path in self.paths})
 
     def config(self, root: str) -> dict[str, Any]:
+        has_mapper = self.options.mapper is not False
         return {
-            "swarm": {
-                "goal": "findings",
-                "n_ants": _ANTS_AT_ONCE,
-                "mapper": self.options.mapper is not False,
-            },
+            "swarm": {"goal": "findings", "n_ants": _ANTS_AT_ONCE, "mapper": has_mapper},
             "task_space": {"auto_discover_from": self.paths_in(root)},
             "scoring": {"mode": "llm" if self.has_scorer else "fallback"},
             "ant_prompt": {"objective": self.objective},
@@ -118,9 +115,8 @@ class Request(Record, frozen=True, kw_only=True):
 
     def command(self, **changes: object) -> str:
         """As a command line."""
-        options: dict[str, Any] = (
-            asdict(self.options) | asdict(self) | {"dry_run": False, "confirm": None, "actor": None} | changes
-        )
+        options: dict[str, Any] = asdict(self.options) | asdict(self)
+        options |= {"dry_run": False, "confirm": None, "actor": None} | changes
         if agent := self.agent:
             cli = {"agent": agent.name, "explore": agent.explore} if isinstance(agent, Cli) else {}
             options = {**cli, "model": agent.model, **options, "ant": None}
