@@ -260,7 +260,7 @@ class Session:
 
         Each worker is an agent of `swarm_es.agents`, a command, or a sync or async callable that returns its
         answer or an `Outcome`. An agent that is the ant is also the scorer and the mapper, where one is needed.
-        `mapper=False` turns that off.         Raises Refused while another actor's pause holds.
+        `mapper=False` turns that off. Raises Refused while another actor's pause holds.
         """
         options = loop.Options(
             actor=self._actor(),

@@ -15,7 +15,7 @@ class Task:
     """What one attempt is for. Its prompt goes to the process's standard input."""
 
     role: str
-    """`ant`, `scorer` or `analyst`."""
+    """`ant`, `scorer`, `mapper` or `analyst`."""
     stem: str
     """How the paths of the attempt's own files begin, on the machine where it runs."""
     schema: dict[str, Any] | None = None

@@ -163,11 +163,8 @@ def main(name: str, schema_path: str | None = None) -> None:
         with open(schema_path, "rb") as file:
             schema = json.load(file)
     outcome = call(name, sys.stdin.buffer.read().decode(), schema)
-    print(
-        json.dumps(
-            {"type": EVENT, "outcome": msgspec.to_builtins(replace(outcome, model=outcome.model or name))}
-        )
-    )
+    outcome = replace(outcome, model=outcome.model or name)
+    print(json.dumps({"type": EVENT, "outcome": msgspec.to_builtins(outcome)}))
 
 
 if __name__ == "__main__":

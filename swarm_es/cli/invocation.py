@@ -54,11 +54,8 @@ class Invocation:
 
     def show(self, reply: Any) -> None:
         if self.wants_json:
-            write(
-                json.dumps(
-                    msgspec.to_builtins(reply), ensure_ascii=False, indent=2 if sys.stdout.isatty() else None
-                )
-            )
+            indent = 2 if sys.stdout.isatty() else None
+            write(json.dumps(msgspec.to_builtins(reply), ensure_ascii=False, indent=indent))
         else:
             text.show(reply)
 
@@ -160,8 +157,6 @@ def _configure_diagnostics(as_json: bool) -> None:
     structlog.configure(
         processors=[*stamps, renderer], logger_factory=structlog.PrintLoggerFactory(sys.stderr)
     )
-    handler = (
-        logging.StreamHandler()
-    )  # For what goes through the standard library, such as the wait for a lock.
+    handler = logging.StreamHandler()  # For what the standard library logs, such as the wait for a lock.
     handler.setFormatter(structlog.stdlib.ProcessorFormatter(renderer, foreign_pre_chain=stamps))
     logging.getLogger("swarm_es").addHandler(handler)

@@ -18,6 +18,7 @@ from swarm_es.maestro.plugin import WORKFLOW_FOLDER
 from swarm_es.source import ignores, project
 
 _ALWAYS_SEARCHED = frozenset({OWN_FOLDER, WORKFLOW_FOLDER})
+_NEVER_SEARCHED = project.VERSION_CONTROL | {"node_modules"}
 _MARKS = frozenset({".msg", SESSION_FILE, "task-space.json"})
 _WITHIN_A_SESSION = frozenset(folder.partition("/")[0] for folder in FOLDERS)
 
@@ -33,7 +34,6 @@ class Finder:
             raise InvalidInput("no_such_folder", f"{os.fspath(root)} is not a folder.", "swarm-es list")
         self.root = os.path.abspath(root)
         self._ignores = ignores.Rules(self.root)
-        self._never_searched = project.VERSION_CONTROL | {"node_modules"}
 
     def sessions(self) -> list[str]:
         """Their folders, sorted. That of an archived one may be gone."""
@@ -44,14 +44,13 @@ class Finder:
             folder, is_known = pending.pop()
             entries = _entries(folder)
             is_shut = not entries and (is_known or Layout(folder).run_dir) and not os.access(folder, os.R_OK)
-            if (
-                is_session := not _MARKS.isdisjoint(entries)
-            ) or is_shut:  # One that is shut must be reported.
+            is_session = not _MARKS.isdisjoint(entries)
+            if is_session or is_shut:  # A folder that cannot be read must be reported.
                 found.add(folder)
             if "pyvenv.cfg" in entries and folder != self.root:
                 continue
             for name, entry in entries.items():
-                if not _may_be_folder(entry) or name in self._never_searched:
+                if not _may_be_folder(entry) or name in _NEVER_SEARCHED:
                     continue
                 if name == ARCHIVES:
                     found.update(_archived(entry.path))

@@ -98,11 +98,8 @@ class ConfigCheck:
         if taken := OWN_GUARDS.intersection(chain(*self.config.lifecycle.guards.values())):
             self.fail("lifecycle.guards", f"{min(taken)} is the name of a built-in guard; choose another")
         target = self.config.convergence.target_score
-        if (
-            target.enabled
-            and not (scoring.verifies or seeks_findings)
-            and target.value > scoring.self_score_discount
-        ):
+        has_only_self_scores = not (scoring.verifies or seeks_findings)
+        if target.enabled and has_only_self_scores and target.value > scoring.self_score_discount:
             self.warnings.append(
                 f"convergence.target_score {target.value} cannot be reached by self scores, "
                 f"which scoring.self_score_discount caps at {scoring.self_score_discount}"

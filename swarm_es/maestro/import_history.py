@@ -141,19 +141,14 @@ class HistoryImport:
 
     def _differences(self, deposited: Deposited, stored: OldPheromone) -> Deposited:
         state = self._tx.state
-        ours, index, aco = (
-            state.pheromone.after(state.config.aco, deposited),
-            state.space.index,
-            state.config.aco,
-        )
+        index, aco = state.space.index, state.config.aco
+        ours = state.pheromone.after(aco, deposited)
         edges, nodes = [], []
         for key, tau in stored.tau.items():
             a, b = (index.get(name, -1) for name in key.partition("::")[::2])
-            if (
-                min(a, b) >= 0
-                and tau > 0
-                and not math.isclose(ours.edges.get(edge_key(a, b), ours.default), tau)
-            ):
+            if min(a, b) < 0 or tau <= 0:
+                continue
+            if not math.isclose(ours.edges.get(edge_key(a, b), ours.default), tau):
                 edges.append((min(a, b), max(a, b), tau))
         for name, tau in stored.node_tau.items():
             if name in index and tau > 0 and not math.isclose(ours.nodes.get(index[name], aco.tau_init), tau):

@@ -91,15 +91,13 @@ def _first_event(
     journal: Journal, source: Layout, given: ConfigFile, described: dict[str, Any], notes: list[str]
 ) -> SessionStarted:
     """The old controller checked little, so a fault in the config is noted, unless it is in the task space."""
-    nodes = (
-        ()
-        if given.config.task_space.nodes
-        else old_session.read_document(source, "task-space.json").get("nodes")
-    )
-    if not given.config.task_space.nodes and not _is_node_list(nodes):
-        given.check.fail("task_space.nodes", "are not in the config, nor in task-space.json")
-        nodes = ()
-    discovered = tuple(nodes or ())
+    discovered: tuple[str, ...] = ()
+    if not given.config.task_space.nodes:
+        nodes = old_session.read_document(source, "task-space.json").get("nodes")
+        if isinstance(nodes, list) and 0 < len(nodes) <= MAX_NODES and all(type(one) is str for one in nodes):
+            discovered = tuple(nodes)
+        else:
+            given.check.fail("task_space.nodes", "are not in the config, nor in task-space.json")
     given.check.check_space(discovered)
     script = given.find_script(source, os.getcwd())
     tolerated = [key for key in given.check.errors if not key.startswith(("task_space.", "aco.tau"))]
@@ -117,14 +115,6 @@ def _first_event(
         task=task,
         discovered=discovered,
         roles=new_session.find_roles(None, os.getcwd()),
-    )
-
-
-def _is_node_list(nodes: Any) -> bool:
-    return (
-        isinstance(nodes, list)
-        and 0 < len(nodes) <= MAX_NODES
-        and all(isinstance(node, str) for node in nodes)
     )
 
 

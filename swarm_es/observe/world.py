@@ -124,9 +124,6 @@ def _tasks(layout: Layout) -> list[JsonFile]:
             f"tasks/{name}" for name in files.names_in(layout.path("tasks")) if name.endswith(".json")
         )
     except OSError as error:
-        return [
-            JsonFile(
-                item="tasks", problem=f"cannot be listed: {error.strerror}", stamp=f"errno {error.errno}"
-            )
-        ]
+        problem = f"cannot be listed: {error.strerror}"
+        return [JsonFile(item="tasks", problem=problem, stamp=f"errno {error.errno}")]
     return [read_json_file(layout.path(name), name) for name in names]

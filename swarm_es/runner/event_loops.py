@@ -55,9 +55,8 @@ class _Awaiting(Caller):
         try:
             return call()
         except SwarmError as error:
-            traceback.clear_frames(
-                error.__traceback__
-            )  # Or the run's state and files await a full collection.
+            # Otherwise the run's state and files stay until a full garbage collection.
+            traceback.clear_frames(error.__traceback__)
             raise
         finally:
             self._turn.set()
@@ -75,9 +74,8 @@ class _Awaiting(Caller):
 async def awaiting(call: Callable[[], T]) -> T:
     """A cancellation waits for the run to pause. A second one only stops that wait, so no paid work is lost."""
     caller = _Awaiting()
-    async with (
-        caller.turns.starting
-    ):  # Starting a thread blocks for a moment, so one to each pass of the loop.
+    # Starting a thread blocks for a moment, so only one is started in each pass of the loop.
+    async with caller.turns.starting:
         await asyncio.sleep(0)
         done = in_thread(lambda: caller.context.copy().run(caller.serve, call))
     try:

@@ -74,11 +74,11 @@ class OpenCode(Cli):
         has_succeeded = has_ended and not error
         # The tokens of subagents are not reported.
         has_subagents = any(event["part"]["tool"].text == "task" for event in events)
+        usd = sum(step["cost"].number or 0 for step in steps)
         outcome = replace(
             costing(
                 [_usage(model, step["tokens"]) for step in steps],
-                usd=sum(step["cost"].number or 0 for step in steps)
-                or None,  # It gives 0 for what it cannot price.
+                usd=usd or None,  # It gives 0 for what it cannot price.
                 at_least=has_subagents or not has_succeeded,
             ),
             answer=_answer(events, has_succeeded),

@@ -91,8 +91,6 @@ def note_stop(state: State) -> StopChecked | None:
     checks = check_rules(state)
     fired = tuple(check.rule for check in checks if check.fired)
     is_news = state.stop is None or (fired != state.stop_reasons and not state.is_terminal)
-    return (
-        StopChecked(iteration=state.iteration, checks=checks)
-        if checks and not state.round and is_news
-        else None
-    )
+    if checks and is_news and not state.round:
+        return StopChecked(iteration=state.iteration, checks=checks)
+    return None

@@ -197,9 +197,8 @@ def _best(state: State, ledger: Ledger, report: Report) -> BestPaths | None:
     if not (state.best and (best := report.best)):
         return None
     paths = [replace(scored_path(line), walks=line.walks, mean=line.mean_score) for line in report.top_k]
-    winner = next((path for path in paths if path.ant == best.ant_id), None) or scored_path(
-        views.trail_line(state, state.best.trail)
-    )
+    unlisted = scored_path(views.trail_line(state, state.best.trail))
+    winner = next((path for path in paths if path.ant == best.ant_id), unlisted)
     invented = ledger.not_found.get(best.ant_id, ())
     solution = best.candidate_solution
     summary, content = summary_of(solution), solution.get("content") if isinstance(solution, dict) else None

@@ -19,6 +19,8 @@ from swarm_es.projections.view.ants import ScoredPath, Stories, Story, scored_pa
 from swarm_es.projections.view.graph import Graph, Ring
 from swarm_es.projections.view.passes import Past
 
+_BETWEEN_ITERATIONS = (e.SessionStarted, e.IterationClosed, e.IterationEnded)
+
 
 class Outcome(Record, frozen=True, kw_only=True):
     """The colony after an iteration. The first is the colony before any. An audit's has only its `seq`."""
@@ -109,14 +111,10 @@ class _Gatherer:
 
     def _cost(self, commit: Sequence[e.Event]) -> dict[str, object]:
         """Each sum goes over all bills, so a large session has one only for each iteration."""
-        if (
-            len(self._last.bills) <= limits.WORKERS_SUMMED
-            or self._state.changed_seq == self._last.changed_seq
-        ):
+        is_last = self._state.changed_seq == self._last.changed_seq
+        if is_last or len(self._last.bills) <= limits.WORKERS_SUMMED:
             return {"cost": str(self._state.cost)}
-        if any(
-            isinstance(event, e.SessionStarted | e.IterationClosed | e.IterationEnded) for event in commit
-        ):
+        if any(isinstance(event, _BETWEEN_ITERATIONS) for event in commit):
             return {"cost": f"{self._state.cost} as of event {commit[-1].seq}"}
         return {}
 
@@ -131,7 +129,7 @@ class _Gatherer:
             )
         elif isinstance(event, e.StopChecked):
             self.stop_checks.append(event)
-        elif isinstance(event, e.SessionStarted | e.IterationClosed | e.IterationEnded):
+        elif isinstance(event, _BETWEEN_ITERATIONS):
             self.outcomes.append(_outcome(self._state, event, self._ring))
 
     def timeline(self, foreign: list[e.Event]) -> tuple[list[rows.Row], int]:
