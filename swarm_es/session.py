@@ -8,6 +8,8 @@ from concurrent.futures import Executor
 from datetime import datetime, timedelta
 from typing import Any, Concatenate, Literal, ParamSpec, TypeAlias, TypedDict, TypeVar, Unpack
 
+import msgspec
+
 from swarm_es import demo
 from swarm_es.agents import Adapter
 from swarm_es.audit.command import listing
@@ -43,12 +45,17 @@ from swarm_es.commands.status import Guard
 from swarm_es.commands.watch import watch_sessions
 from swarm_es.demo import Demo
 from swarm_es.disk.layout import Layout, StrPath
-from swarm_es.domain import documents, schemas
+from swarm_es.domain import documents
 from swarm_es.domain import replies as r
+from swarm_es.domain.config import SwarmConfig
+from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import Event
+from swarm_es.domain.evolve import AnyEvent
 from swarm_es.domain.findings.records import FindingState, Severity
 from swarm_es.domain.records import Health, SeenPhase
 from swarm_es.domain.replies import Watched
+from swarm_es.domain.search.scoring import ScoresFile
+from swarm_es.domain.work.results import AntResult
 from swarm_es.engine.diagnostics import with_warnings
 from swarm_es.engine.journal import Clock
 from swarm_es.engine.reporting import report
@@ -60,6 +67,12 @@ from swarm_es.runner import loop, start
 
 P = ParamSpec("P")
 T = TypeVar("T")
+_SCHEMAS: dict[str, Any] = {
+    "config": SwarmConfig,
+    "result": AntResult,
+    "scores": ScoresFile,
+    "event": AnyEvent,
+}
 Command: TypeAlias = str | Sequence[str] | Adapter
 
 
@@ -782,4 +795,7 @@ def install_skill(folder: StrPath = ".") -> r.Written:
 
 def schema(name: str) -> dict[str, Any]:
     """The JSON Schema of a `config`, `result`, `scores` or `event`."""
-    return schemas.schema(name)
+    if name not in _SCHEMAS:
+        message = f"There is no schema {name}. There are: {', '.join(_SCHEMAS)}."
+        raise InvalidInput("invalid_usage", message, "swarm-es schema config")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(_SCHEMAS[name])}

@@ -8,9 +8,6 @@ import msgspec
 
 from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
-from swarm_es.domain.events import FeedbackGiven, Heartbeat
-
-MAX_FEEDBACK_CHARACTERS = 20_000
 
 
 class Letter(msgspec.Struct, frozen=True, array_like=True):
@@ -37,14 +34,3 @@ def write(sender: str, summary: str, to: str, kind: str, data: Mapping[str, Any]
     except documents.Unusable as error:
         raise InvalidInput("invalid_message", f"The message {error}.", ("msg", "--help")) from None
     return letter
-
-
-def heartbeat(ant_id: str) -> Heartbeat:
-    return Heartbeat(ant_id=ant_id)
-
-
-def feedback(text: str) -> FeedbackGiven:
-    if not 0 < len(text.strip()) <= MAX_FEEDBACK_CHARACTERS:
-        message = f"Feedback goes into every prompt, and takes 1 to {MAX_FEEDBACK_CHARACTERS} characters."
-        raise InvalidInput("invalid_usage", message, ("feedback", "TEXT"))
-    return FeedbackGiven(text=text)
