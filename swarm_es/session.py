@@ -12,10 +12,9 @@ import msgspec
 
 from swarm_es import demo
 from swarm_es.agents import Adapter
-from swarm_es.audit.command import listing
+from swarm_es.audit.command import findings
 from swarm_es.audit.command.audit import make_a_pass
-from swarm_es.audit.command.decide import decide
-from swarm_es.audit.command.listing import Findings, Shown
+from swarm_es.audit.command.findings import Findings, Shown, decide
 from swarm_es.audit.command.reply import Audit
 from swarm_es.audit.command.request import Request
 from swarm_es.audit.work.triage import Action
@@ -23,6 +22,7 @@ from swarm_es.commands import (
     cleanup,
     fork,
     init,
+    iterate,
     list_sessions,
     repair,
     replay,
@@ -34,12 +34,9 @@ from swarm_es.commands import (
     why,
 )
 from swarm_es.commands.install_skill import install
-from swarm_es.commands.iterate import feedback, update
-from swarm_es.commands.iterate.next_step import next_step
-from swarm_es.commands.iterate.prompts import prompt
-from swarm_es.commands.iterate.select import select
-from swarm_es.commands.iterate.submit import submit
+from swarm_es.commands.iterate import select, submit
 from swarm_es.commands.locator import EXPECTED, explain, locate, open_journal
+from swarm_es.commands.next_step import next_step, prompt
 from swarm_es.commands.replay import Point
 from swarm_es.commands.status import Guard
 from swarm_es.commands.watch import watch_sessions
@@ -376,12 +373,12 @@ class Session:
 
         `scores` are verified scores by ant id, and `findings` are verdicts by a finding's id.
         """
-        return update.update(self._journal, iteration, scores, findings, allow_unverified, self._actor())
+        return iterate.update(self._journal, iteration, scores, findings, allow_unverified, self._actor())
 
     @_command
     def converged(self) -> r.StopVerdict:
         """Whether a stop rule has fired, and which."""
-        return update.converged(self._journal, self._actor())
+        return iterate.converged(self._journal, self._actor())
 
     @_command
     def report(self, *, markdown: bool = False) -> r.Report:
@@ -394,12 +391,12 @@ class Session:
     @_command
     def feedback(self, text: str, *, actor: str | None = None) -> r.Recorded:
         """Adds to every prompt from the next iteration on."""
-        return feedback.feedback(self._journal, documents.text(text), self._actor(actor))
+        return iterate.feedback(self._journal, documents.text(text), self._actor(actor))
 
     @_command
     def heartbeat(self, ant_id: str) -> r.Recorded:
         """Renews an ant's lease."""
-        return feedback.heartbeat(self._journal, ant_id, self._actor())
+        return iterate.heartbeat(self._journal, ant_id, self._actor())
 
     # Findings
 
@@ -422,7 +419,7 @@ class Session:
         `file` takes files, folders and patterns. The format `markdown` or `sarif` also fills the reply's field of
         that name. With `fail_on` it goes by the tree as it is now, and the reply's `gate` is the exit code.
         """
-        wanted = listing.Filter(
+        wanted = findings.Filter(
             closed_too=all,
             severity=severity,
             states=_as_texts(state),
@@ -430,14 +427,14 @@ class Session:
             offset=offset,
             limit=limit,
         )
-        return listing.findings(
+        return findings.findings(
             self._journal, wanted, format, fail_on, self._actor() if allow_incomplete else None
         )
 
     @_command
     def show(self, finding: str) -> Shown:
         """All of one finding, with its code and its commit."""
-        return listing.show(self._journal, finding)
+        return findings.show(self._journal, finding)
 
     def dismiss(self, finding: str | Sequence[str], *, reason: str, actor: str | None = None) -> r.Recorded:
         """Closes one finding or several. Like `reopen` and `rate`, it writes a file in .swarm-es-triage/."""

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from swarm_es import session
-from swarm_es.audit.command.listing import Findings
+from swarm_es.audit.command.findings import Findings
 from swarm_es.audit.command.place import only_audit
 from swarm_es.audit.command.reply import Audit
 from swarm_es.cli import findings_text

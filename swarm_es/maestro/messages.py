@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
-from itertools import islice
+from itertools import islice, repeat
 from operator import itemgetter
 from typing import Any
 
@@ -16,8 +16,6 @@ from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import EPOCH, ForeignMessage, MailboxRead, MessageSent
 from swarm_es.domain.records import EVERYONE
 from swarm_es.domain.replies import BusReport, Message, Messages
-from swarm_es.domain.session import messages
-from swarm_es.domain.session.messages import Letter
 from swarm_es.engine import lifecycle
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.transaction import Transaction, changing
@@ -29,10 +27,36 @@ from swarm_es.maestro.plugin import Maestro
 Deliver = Callable[[Messages], object]
 
 
+class Letter(msgspec.Struct, frozen=True, array_like=True):
+    """A message that has been checked, and is not sent yet."""
+
+    sender: str
+    summary: str
+    to: str
+    kind: str
+    data: dict[str, Any] | None
+
+
+def _checked_letter(sender: str, summary: str, to: str, kind: str, data: Mapping[str, Any] | None) -> Letter:
+    texts = (sender, summary, to, kind)
+    try:
+        if not (all(map(isinstance, texts, repeat(str))) and sender and to and kind):
+            raise documents.Unusable(
+                "needs text for from, to, type and summary, and only summary may be empty"
+            )
+        sender, summary, to, kind = map(documents.text, texts)
+        plain = None if data is None else documents.as_object(documents.storable(data))
+        letter = Letter(sender, summary, to, kind, plain)
+        documents.check_size(len(msgspec.json.encode(letter)))
+    except documents.Unusable as error:
+        raise InvalidInput("invalid_message", f"The message {error}.", ("msg", "--help")) from None
+    return letter
+
+
 def send(
     journal: Journal, sender: str, summary: str, to: str, kind: str, data: Mapping[str, Any] | None
 ) -> Message:
-    letter = messages.write(sender, summary, to, kind, data)
+    letter = _checked_letter(sender, summary, to, kind, data)
     with changing(journal, letter.sender) as tx:
         sent = stage(tx, letter)
         lifecycle.revive(tx)

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict
 
-from swarm_es.audit.command.listing import Findings
+from swarm_es.audit.command.findings import Findings
 from swarm_es.audit.command.reply import Audit
 from swarm_es.disk import files, git_files
 from swarm_es.disk.layout import OWN_FOLDER

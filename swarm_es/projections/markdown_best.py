@@ -17,7 +17,7 @@ from swarm_es.domain.replies import Report
 from swarm_es.domain.search.scoring import all_trails
 from swarm_es.domain.search.space import Walked
 from swarm_es.domain.state import State
-from swarm_es.projections import markdown_findings as parts
+from swarm_es.projections import markdown_report as parts
 from swarm_es.projections.escaping import markdown, markdown_block, prose
 from swarm_es.projections.markdown_report import SMALL, compose
 

@@ -5,7 +5,7 @@ from math import ceil
 
 from msgspec.structs import replace
 
-from swarm_es.audit.command import estimate, listing, place
+from swarm_es.audit.command import estimate, findings, place
 from swarm_es.audit.command.place import Place
 from swarm_es.audit.command.reply import Audit, conclude
 from swarm_es.audit.command.request import HELP, Request
@@ -110,7 +110,7 @@ class _Pass:
         if is_due and not request.start_only:
             start.drive(journal, launchers, replace(request.options, max_usd=None))
         if request.allow_incomplete and not (is_due and request.start_only):
-            listing.waive(journal, self._actor)
+            findings.waive(journal, self._actor)
         return conclude(request, journal, began, before, self._left_out)
 
     def _catch_up_with_the_tree(self, tx: Batch) -> None:

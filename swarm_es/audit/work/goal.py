@@ -34,7 +34,7 @@ from swarm_es.engine.goal import Chore
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.reporting.book import Book, load_reports
 from swarm_es.engine.source import Source
-from swarm_es.projections import markdown_findings, markdown_report
+from swarm_es.projections import markdown_report
 from swarm_es.source.globs import Globs
 
 _A_COMMENT = 65_000  # GitHub's limit for one on a pull request is 65,536 characters.
@@ -186,10 +186,10 @@ class Findings:
             report,
             listed,
             title=prompts.objective(book.state),
-            before={"At a glance": markdown_findings.table(listed, most_bytes // 4)},
+            before={"At a glance": markdown_report.table(listed, most_bytes // 4)},
             after={
-                "Older than this change": markdown_findings.table(older, room),
-                "Not read": markdown_findings.not_read(report.coverage, room) if report.coverage else "",
+                "Older than this change": markdown_report.table(older, room),
+                "Not read": markdown_report.not_read(report.coverage, room) if report.coverage else "",
             },
             most_bytes=most_bytes,
         )

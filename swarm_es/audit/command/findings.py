@@ -1,4 +1,4 @@
-"""`findings`: what a session has found, in any of its forms, and the gate."""
+"""`findings`: what a session has found, the gate, and people's decisions."""
 
 import glob
 import os
@@ -13,15 +13,17 @@ from swarm_es.audit.rules.owed import gate, owed
 from swarm_es.audit.work import triage
 from swarm_es.audit.work.survey import survey
 from swarm_es.disk.layout import from_root
-from swarm_es.domain.documents import brief
+from swarm_es.domain.documents import brief, listing
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.findings import verdicts, views
 from swarm_es.domain.findings.events import OwedWaived
 from swarm_es.domain.findings.ledger import Entry
+from swarm_es.domain.findings.outline import flatten
 from swarm_es.domain.findings.records import SEVERITIES, STATES, Severity, is_at_least
 from swarm_es.domain.findings.replies import Coverage, Finding, Gate, Owed, Tally
 from swarm_es.domain.records import Phase, Record
-from swarm_es.domain.replies import Reply
+from swarm_es.domain.replies import Recorded, Reply
+from swarm_es.domain.secrets import mask
 from swarm_es.engine.batch import Batch
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.reporting import finish, report
@@ -29,6 +31,7 @@ from swarm_es.engine.reporting.book import Book
 from swarm_es.engine.transaction import changing
 from swarm_es.projections import sarif
 from swarm_es.projections.finding_text import code_at, finding_text
+from swarm_es.source.reports import TRIAGE
 
 FORMATS = ("json", "markdown", "sarif")
 
@@ -172,3 +175,59 @@ def show(journal: Journal, name: str) -> Shown:
     finding, code = views.finding(book.ledger, entry, reports), code_at(reports[entry.reports[0]].spot)
     text = finding_text(finding, code, prompts.objective(state), book.ledger.commit)
     return Shown(run_id=state.run_id, commit=book.ledger.commit, finding=finding, markdown=text)
+
+
+def decide(
+    journal: Journal,
+    action: triage.Action,
+    names: Sequence[str],
+    reason: str,
+    severity: Severity | None,
+    actor: str,
+) -> Recorded:
+    """All of them, or none."""
+    reason, again = mask(flatten(reason, verdicts.MAX_REASON)), ("findings", action, *(names or ["ID"]))
+    again += ("--severity", severity or "S") * (action == "rate") + ("--reason", "TEXT")
+    if not names or (action == "rate" and severity not in SEVERITIES):
+        needed = f"a severity: {', '.join(SEVERITIES)}" if names else "a finding's id"
+        raise InvalidInput("invalid_usage", f"{action} needs {needed}.", again)
+    if not reason:
+        raise InvalidInput("reason_needed", f"{action} needs a reason, for the audit trail.", again)
+    with changing(journal, actor) as tx:
+        earlier = triage.catch_up(tx)
+        book = Book(tx.state, journal.history(), tx.staged)
+        named = {entry.id: entry for entry in (verdicts.named(book.ledger, name) for name in names)}
+        due = [entry for entry in named.values() if _changes_something(entry, action, reason, severity)]
+        reports, is_shared = book.reports(due), False
+        tx.emit_any(*(book.unrecorded if due else ()))
+        for entry in due:
+            event = triage.to_event(action, entry.id, reason, severity)
+            if tx.state.config.swarm.goal == "findings":
+                event = replace(
+                    event, file=triage.write(tx, action, event, reports[entry.reports[0]], earlier)
+                )
+            is_shared |= bool(tx.emit(event).file)
+        finish.revise(tx)
+        done = {"dismiss": "dismissed", "reopen": "open", "rate": f"rated {severity}"}[action]
+        message = _message([*named.values()], done if due else f"{done} already")
+        if is_shared:
+            message = f"{message.rstrip('.')}. Commit {TRIAGE}/ to share that."
+        return Recorded(command="findings", seq=tx.state.seq, message=message)
+
+
+def _message(entries: Sequence[Entry], done: str) -> str:
+    if len(entries) == 1:
+        return f"{entries[0].id} is {done}: {entries[0].title}"
+    return f"{listing(entry.id for entry in entries)} are {done}"
+
+
+def _changes_something(entry: Entry, action: triage.Action, reason: str, severity: Severity | None) -> bool:
+    """A repeat does not. Raises where the decision makes no sense."""
+    if not entry.has_code or (action == "dismiss" and entry.state == "refuted"):
+        if action == "reopen" and entry.dismissed_by:  # So that it is open, should its code come back.
+            return True
+        message = f"{entry.id} is {entry.state}, so there is nothing to {action}. Nothing was done."
+        raise InvalidInput("not_open", message, ("findings", "show", entry.id))
+    if action == "dismiss":
+        return entry.state != "dismissed" or entry.reason != reason
+    return entry.rating != severity if action == "rate" else not entry.is_open or bool(entry.dismissed_by)

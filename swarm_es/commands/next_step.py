@@ -5,22 +5,24 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from swarm_es.commands.iterate.prompts import briefly
-from swarm_es.disk.layout import ANALYSIS
-from swarm_es.domain import views
+from swarm_es.disk import files
+from swarm_es.disk.layout import ANALYSIS, Layout
+from swarm_es.domain import documents, views
 from swarm_es.domain.documents import listing
-from swarm_es.domain.errors import ChoiceNeeded, Refused, SwarmError
+from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, Refused, SwarmError
+from swarm_es.domain.findings.claims import summary_of
 from swarm_es.domain.findings.views import tally
 from swarm_es.domain.lifecycle import advice
 from swarm_es.domain.plan import Ask, Due, Finish, Policy, Start, Wait
 from swarm_es.domain.prompts.parts import retry_note
 from swarm_es.domain.records import Rejection
-from swarm_es.domain.replies import Step
+from swarm_es.domain.replies import Assignment, BriefAssignment, Prompt, Step
 from swarm_es.domain.work import attempts, budget
-from swarm_es.domain.work.attempts import report_usage
+from swarm_es.domain.work.attempts import is_a_worker, meant_by, report_usage
 from swarm_es.domain.work.results import Submission
 from swarm_es.domain.work.workers import ants_in, role_of, roll_call
 from swarm_es.engine import lifecycle, rounds
+from swarm_es.engine.batch import Batch
 from swarm_es.engine.catch_up import Leftovers
 from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
@@ -28,6 +30,8 @@ from swarm_es.engine.reporting import finish, report
 from swarm_es.engine.reporting.book import Book
 from swarm_es.engine.stepper import Stepper
 from swarm_es.engine.transaction import Transaction, changing
+
+_MOST_CHARACTERS = 600
 
 
 def next_step(
@@ -179,3 +183,47 @@ def _last_step(tx: Transaction, action: Literal["analyse", "done"], message: str
         best=views.best_ant(tx.state),
         findings=tally(Book(tx.state, tx.journal.history(), tx.staged).ledger),
     )
+
+
+def briefly(tx: Batch, step: Step) -> Step:
+    """The same step, with each prompt in a file, and without the best ant's long texts."""
+
+    def saved(worker: str, prompt: str) -> str:
+        path = _prompt_file(tx.layout, worker)
+        files.replace_if_changed(path, documents.text(prompt).encode())
+        return path
+
+    ants = tuple(
+        BriefAssignment(
+            ant_id=one.ant_id, prompt_path=saved(one.ant_id, one.prompt), output_path=one.output_path
+        )
+        for one in step.assignments
+        if isinstance(one, Assignment)
+    )
+    best = step.best
+    if best:
+        summary = documents.shorten(summary_of(best.candidate_solution), _MOST_CHARACTERS)
+        best = replace(best, candidate_solution={"summary": summary}, evidence=[])
+    path = saved(step.worker, step.prompt) if step.worker and step.prompt else None
+    return replace(step, assignments=ants, prompt=None, prompt_path=path, best=best)
+
+
+def prompt(journal: Journal, worker: str) -> Prompt:
+    """What a brief `next` has handed out, for a worker that cannot read the session's files."""
+    with journal.reading() as state:
+        data = (
+            files.read(_prompt_file(journal.layout, meant_by(state, worker)))
+            if is_a_worker(state, worker)
+            else None
+        )
+    if data is None:
+        raise InvalidInput(
+            "no_such_ant",
+            f"next has handed out no prompt for {documents.brief(worker)}.",
+            ("next", "--brief"),
+        )
+    return Prompt(worker=worker, prompt=data.decode())
+
+
+def _prompt_file(layout: Layout, worker: str) -> str:
+    return layout.attempt_stem(worker, 0) + ".md"

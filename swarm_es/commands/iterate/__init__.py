@@ -1,1 +1,0 @@
-"""Commands that a coordinator calls round by round."""
