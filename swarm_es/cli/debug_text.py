@@ -168,10 +168,10 @@ def _written(found: Written) -> None:
         say(f"  {name} is a link, and was skipped")
 
 
-DRAWERS: dict[str, Any] = {
-    "Moment": _moment,
-    "Difference": _difference,
-    "Explanation": _explanation,
-    "Verified": _verified,
-    "Written": _written,
+DRAWERS: dict[type, Any] = {
+    Moment: _moment,
+    Difference: _difference,
+    Explanation: _explanation,
+    Verified: _verified,
+    Written: _written,
 }

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from swarm_es.audit.command.findings import Findings, Shown
+from swarm_es.audit.command.reply import Audit
 from swarm_es.cli.terminal import chain, field, say
 from swarm_es.disk.layout import from_root
 from swarm_es.domain.documents import counted, shorten
@@ -92,7 +94,7 @@ def _figures(tally: Tally, coverage: Coverage | None, owed: Owed | None) -> None
         field("owed", owed)
 
 
-def show_listing(found: Any, in_full: bool) -> None:
+def show_listing(found: Findings, in_full: bool) -> None:
     briefly = len(found.findings) > _MOST_IN_FULL and not in_full
     _list(found.findings, briefly)
     if found.n_matching != found.tally.open:
@@ -104,12 +106,12 @@ def show_listing(found: Any, in_full: bool) -> None:
         field("details", "findings show ID, or findings --long")
 
 
-def _shown(shown: Any) -> None:
+def _shown(shown: Shown) -> None:
     for line in shown.markdown.splitlines():
         say(line.expandtabs(4))
 
 
-def _audit(done: Any) -> None:
+def _audit(done: Audit) -> None:
     say(shorten(" ".join(done.objective.split()), 300), bold=True)
     say()
     if done.tally:
@@ -133,13 +135,14 @@ def _audit(done: Any) -> None:
     if done.ants:
         field("ants", done.ants)
     field("cost", done.cost)
-    field("report", from_root(done.report_path, os.getcwd()))
+    if done.report_path:
+        field("report", from_root(done.report_path, os.getcwd()))
     say()
     for what, how in done.commands.items():
         field(what, how)
 
 
-DRAWERS: dict[str, Any] = {"Shown": _shown, "Audit": _audit}
+DRAWERS: dict[type, Any] = {Shown: _shown, Audit: _audit}
 
 
 def show_findings(findings: Sequence[Finding], *, in_full: bool = False) -> None:

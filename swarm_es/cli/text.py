@@ -9,6 +9,7 @@ import msgspec
 
 from swarm_es.cli import debug_text, findings_text
 from swarm_es.cli.terminal import chain, field, say, table
+from swarm_es.demo import Demo
 from swarm_es.domain import replies as r
 from swarm_es.domain.documents import brief, listing, shorten
 from swarm_es.domain.errors import SwarmError
@@ -18,7 +19,7 @@ from swarm_es.domain.records import HealthFacts
 
 def show(reply: Any) -> None:
     drawers = _DRAWERS | debug_text.DRAWERS | findings_text.DRAWERS
-    drawers.get(type(reply).__name__, _fields)(reply)
+    drawers.get(type(reply), _fields)(reply)
 
 
 def _fields(reply: r.Reply) -> None:
@@ -135,7 +136,7 @@ def _report(report: r.Report) -> None:
         say(warning, colour="yellow")
 
 
-def _demo(demo: Any) -> None:
+def _demo(demo: Demo) -> None:
     say(f"The most tangled chain of imports found among {demo.n_files} files of {demo.tree}:")
     say()
     _report(demo.report)
@@ -194,18 +195,18 @@ def _roles(report: r.BusReport) -> None:
         field(role, brief(facts, 400))
 
 
-_DRAWERS: dict[str, Any] = {
-    "Status": _status,
-    "Transition": _transition,
-    "Resumed": _transition,
-    "Step": _step,
-    "Report": _report,
-    "Demo": _demo,
-    "Listing": lambda listed: _sessions(listed.sessions),
-    "Recorded": lambda reply: say(reply.message),
-    "Message": _message,
-    "Messages": _messages,
-    "BusReport": _roles,
+_DRAWERS: dict[type, Any] = {
+    r.Status: _status,
+    r.Transition: _transition,
+    r.Resumed: _transition,
+    r.Step: _step,
+    r.Report: _report,
+    Demo: _demo,
+    r.Listing: lambda listed: _sessions(listed.sessions),
+    r.Recorded: lambda reply: say(reply.message),
+    r.Message: _message,
+    r.Messages: _messages,
+    r.BusReport: _roles,
 }
 
 
