@@ -41,7 +41,7 @@ from swarm_es.domain.search.pheromone import Pheromone, Stats
 from swarm_es.domain.search.space import Space
 from swarm_es.domain.work.cost import Bill, Cost, total
 
-SHAPE = "state-9"
+SHAPE = "state-10"
 """Names this shape and its fold in snapshots. Change it with either, and old snapshots are ignored."""
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -94,10 +95,8 @@ class Changes:
     def _identify(self) -> dict[str, list[str]]:
         """Where the same text is in several places, each keeps the id that it had there."""
         free: defaultdict[str, dict[str, Departed]] = defaultdict(dict)
-        for id_, was in (
-            *self._left.items(),
-            *sorted(self._ledger.departed.items()),
-        ):  # An original before its copy.
+        departed = sorted(self._ledger.departed.items())  # An original comes before its copy.
+        for id_, was in (*self._left.items(), *departed):
             free[id_.partition("+")[0]][id_] = was
 
         def has_moved(was: Departed) -> bool:  # If an edited version has stayed behind, this text is a copy.
@@ -130,6 +129,16 @@ class Changes:
                 (file, index, piece) for index, piece in enumerate(cut.pieces) if not ids[file][index]
             )
 
+    @cached_property
+    def gained(self) -> dict[str, list[str]]:
+        """By a definition's name, the files that have it now and did not before."""
+        found = defaultdict(list)
+        for file, cut in self.cuts.items():
+            had = {piece.name for piece in self._ledger.pieces.get(file, ())}
+            for name in {piece.name for piece in cut.pieces} - had:
+                found[name].append(file)
+        return found
+
     def heirs(self, file: str, name: str | None) -> list[str]:
         """The files to which a definition may have moved, or with None the whole file. The likeliest is first."""
         had = self._ledger.pieces.get(file)
@@ -137,14 +146,10 @@ class Changes:
             return []
         shared = Counter(self.places[piece.id][0] for piece in had or () if piece.id in self.places)
 
-        def has_gained_it(other: str) -> bool:
-            if name is None:
-                return other not in self._ledger.files
-            return self.has(other, name) and all(
-                piece.name != name for piece in self._ledger.pieces.get(other, ())
-            )
-
-        options = filter(has_gained_it, self.cuts) if file in self._ledger.files else ()
+        new_files = (other for other in self.cuts if other not in self._ledger.files)
+        options = (
+            (new_files if name is None else self.gained.get(name, ())) if file in self._ledger.files else ()
+        )
         return sorted(options, key=lambda other: (other != self.twins.get(file), -shared[other]))
 
     def survey(self, commit: str | None, to_read_again: Collection[str]) -> TreeSurveyed | None:

@@ -90,10 +90,10 @@ def _assign(ledger: Ledger, changes: Changes, pages: Pages) -> dict[int, _Place 
 def _may_have_moved(mention: Mention, changes: Changes) -> bool:
     if mention.site is None:  # It is from a log that recorded no pieces.
         return not mention.is_gone
-    may_be_back = mention.is_gone and (
-        changes.arrivals & mention.seen.keys() or changes.touched.intersection(mention.earlier_files)
-    )
-    return mention.file in changes.touched or mention.site.is_outside or bool(may_be_back)
+    if mention.file in changes.touched or mention.site.is_outside:
+        return True
+    has_come_back = not changes.arrivals.isdisjoint(mention.seen) or mention.site.definition in changes.gained
+    return mention.is_gone and has_come_back
 
 
 def _may_share(mention: Mention, other: Mention, place: _Place) -> bool:
@@ -134,15 +134,8 @@ def _homes(mention: Mention, file: str, changes: Changes) -> list[str]:
         return [file] if file in changes.cuts else [file, *changes.heirs(file, None)]
     if changes.has(file, name):
         return [file]
-    return [
-        file,
-        *changes.heirs(file, name),
-        *(
-            other
-            for other in mention.earlier_files
-            if name and other in changes.cuts and changes.has(other, name)
-        ),
-    ]
+    # What was gone may come back anywhere, also in an edited form.
+    return [file, *(changes.gained.get(name, ()) if name and mention.is_gone else changes.heirs(file, name))]
 
 
 def _is_its_definition(page: Page, line: int, mention: Mention, changes: Changes) -> bool:
@@ -165,9 +158,9 @@ def _quoted_in(page: Page, mention: Mention, changes: Changes) -> list[_Place]:
         around = neighbours_of(check.spot_at(page.file, lines, "", 0))
         n_same = sum(now == before for now, before in zip(around, mention.neighbours, strict=True))
         places.append(_Place(page, lines, 1, n_same, _distance(page, lines, mention)))
-    is_plain = (mention.site and mention.site.definition) or (
-        len(found) == 1 and page.file.name == mention.file
-    )
+    # Where its name or its file does not vouch for a place, a neighbouring line must.
+    is_named, is_at_home = bool(mention.site and mention.site.definition), page.file.name == mention.file
+    is_plain = (is_at_home or not mention.is_gone) if is_named else is_at_home and len(found) == 1
     return [place for place in places if is_plain or place.n_neighbours]
 
 
@@ -201,10 +194,9 @@ def _to_read_again(ledger: Ledger, changes: Changes, places: dict[int, _Place | 
 
 def _move(mention: Mention, number: int, changes: Changes, place: _Place | None) -> Move:
     if place is None:
-        homes = (
-            _homes(mention, mention.file or "", changes) if mention.site and mention.site.definition else []
-        )
-        return Move(report=number, file=homes[1] if len(homes) > 1 else mention.file or "")
+        file, name = mention.file or "", mention.site.definition if mention.site else ""
+        heirs = changes.heirs(file, name) if name and not changes.has(file, name) else []
+        return Move(report=number, file=heirs[0] if heirs else file)
     first, last = place.lines or (None, None)
     return Move(
         report=number,

@@ -206,7 +206,6 @@ def _carried(ledger: Ledger, event: e.FindingCarried) -> None:
 def _move(ledger: Ledger, move: Move, seq: int) -> None:
     mention = ledger.reports[move.report]
     if mention.file != move.file:
-        mention.earlier_files = tuple(sorted({*mention.earlier_files, mention.file or ""} - {move.file}))
         mention.file = move.file
         vars(ledger).pop("by_file", None)
     mention.is_gone = move.site is None

@@ -58,7 +58,6 @@ class Mention(Struct, kw_only=True, omit_defaults=True, gc=False):
     """Its code is nowhere in the tree."""
     seen: dict[str, tuple[int, int]] = {}
     """Its span in each piece that it has been found in."""
-    earlier_files: tuple[str, ...] = ()
 
 
 class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
