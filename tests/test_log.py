@@ -202,6 +202,8 @@ def test_destructive_commands_check_the_chain_behind_a_snapshot(session):
     for command in ("resume", "abandon", "cleanup", "verify"):
         with pytest.raises(RuntimeFailure, match="line 3 "):
             getattr(Session.open(session.run_dir), command)()
+    with pytest.raises(RuntimeFailure, match="line 3 "):
+        Session.open(session.run_dir).run(obey)
 
 
 def test_repair_shows_the_loss_keeps_the_file_and_pays_for_no_ant_twice(tmp_path):

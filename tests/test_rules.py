@@ -3,6 +3,8 @@
 import ast
 import graphlib
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -101,3 +103,10 @@ BREACHES = [
 def test_the_rule_holds_and_a_breach_is_caught(package, check, breach):
     assert check(package) == []
     assert check(package | {"swarm_es.engine.batch": ast.parse(breach)}) != []
+
+
+def test_the_command_line_starts_without_the_heavy_libraries():
+    program = "import sys, swarm_es.cli.lifecycle; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    heavy = {"asyncio", "chardet", "importlib.metadata", "markdown_it", "numpy", "pathspec", "ssl", "wcmatch"}
+    assert heavy.intersection(loaded) == set()
