@@ -117,8 +117,8 @@ class _Pass:
         decisions = triage.read_all(self._where.root)
         if self._where.earlier and not tx.state.ledger.seq:
             tx.emit_any(*_adoption(self._where.earlier, self._request.objective))
-        asked = self._asked
-        found = survey(tx.layout, tx.state, Scope(asked.exclude, asked.base, asked.has_scorer))
+        asked, is_rough = self._asked, self._request.dry_run and not (tx.state.ledger.seq or decisions)
+        found = survey(tx.layout, tx.state, Scope(asked.exclude, asked.base, asked.has_scorer, is_rough))
         tx.emit_any(*found.events)
         triage.take_in(tx, decisions)
         self._left_out = found.left_out

@@ -33,6 +33,8 @@ class Scope(NamedTuple):
     exclude: Sequence[str]
     base: str | None
     has_scorer: bool
+    is_rough: bool = False
+    """Each file is one piece. That is quick, and tells as well how much a first pass would read."""
 
     @classmethod
     def of(cls, state: State) -> "Scope":
@@ -67,7 +69,7 @@ def survey(layout: Layout, state: State, scope: Scope | None = None) -> Survey:
             project,
             [name for name in files if ledger.files.get(name) != files[name] or name not in ledger.pieces],
         ):
-            cuts[text.name] = Cut(text.digest, text.n_lines, _cut(text))
+            cuts[text.name] = Cut(text.digest, text.n_lines, _uncut(text) if scope.is_rough else _cut(text))
             if ledger.reports:
                 texts[text.name] = text
     changes = Changes(ledger, cuts, [name for name in ledger.files if name not in files])
@@ -115,6 +117,11 @@ def _list(project: Project, state: State, exclude: Sequence[str]) -> Discovery:
     if not space.auto_discover_from:
         return Discovery(survey_nodes(project, state.space, state.ledger.files), {})
     return Globs(project, replace(space, exclude=(*as_list(space.exclude), *exclude))).texts()
+
+
+def _uncut(text: Text) -> Sequence[definitions.Piece]:
+    whole = (1, text.n_lines)
+    return [definitions.Piece(*whole, "", text.digest, whole, text.digest)] if text.unmasked.strip() else []
 
 
 def _cut(text: Text) -> Sequence[definitions.Piece]:
