@@ -29,8 +29,8 @@ from swarm_es.source.project import (
 
 LINK, LOCK_FILE, MINIFIED = "link", "lock file", "minified"
 EXCLUDED, EMPTY_SUBMODULE = "excluded", "empty submodule"
-_LOCK_FILE = re.compile(r".*[.-]lock(\.json|\.ya?ml|\.hcl|file)?|npm-shrinkwrap\.json|go(\.work)?\.sum")
-_MINIFIED = re.compile(r".*\.(min\.(m?js|css)|([cm]?[jt]s|css)\.map)")
+_LOCK_FILE = r".*[.-]lock(\.json|\.ya?ml|\.hcl|file)?|npm-shrinkwrap\.json|go(\.work)?\.sum"
+_MINIFIED = r".*\.(min\.(m?js|css)|([cm]?[jt]s|css)\.map)"
 SETTLED_SECONDS = 3  # a file that is newer could change again without a new time stamp
 
 
@@ -127,9 +127,9 @@ def count_causes(left_out: Mapping[str, str]) -> dict[str, int]:
 
 def _if_worth_reading(path: str, is_tracked: bool) -> Fingerprint:
     base = os.path.basename(path)
-    if _LOCK_FILE.fullmatch(base):
+    if re.fullmatch(_LOCK_FILE, base):
         raise Unreadable(path, LOCK_FILE)
-    if _MINIFIED.fullmatch(base):
+    if re.fullmatch(_MINIFIED, base):
         raise Unreadable(path, MINIFIED)
     found, is_report = _glance(path, _version(path))
     # Anyone can commit a file that looks like ours, and a page or JSON may be code.

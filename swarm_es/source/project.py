@@ -23,11 +23,10 @@ BINARY, TOO_LARGE, WORKTREE = "binary", "too large", "another worktree"
 
 VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
 _NOT_PLAIN = re.compile(r"^/|\./|//|[\\:]")
-_SECRET = re.compile(
-    r"/(\.env(rc)?([._-](?!example|sample|template|dist)[^/]*)?|[^/]*(?<!example)(?<!sample)\.env|\.dev\.vars"
+_SECRET = (
+    r"(?i)/(\.env(rc)?([._-](?!example|sample|template|dist)[^/]*)?|[^/]*(?<!example)(?<!sample)\.env|\.dev\.vars"
     r"|\.(netrc|npmrc|pypirc|pgpass|git-credentials|htpasswd)|\.aws/credentials|\.kube/config|\.docker/config\.json"
-    r"|id_(rsa|dsa|ecdsa|ed25519)|[^/]*\.(pem|key|tfstate(\.\d+)?(\.backup)?))\Z",
-    re.IGNORECASE,
+    r"|id_(rsa|dsa|ecdsa|ed25519)|[^/]*\.(pem|key|tfstate(\.\d+)?(\.backup)?))\Z"
 )
 
 
@@ -156,7 +155,7 @@ def judge(path: str, is_folder: bool, ignores: Ignores) -> str | None:
 
 
 def is_secret(path: str) -> bool:
-    return bool(_SECRET.search(path.replace(os.sep, "/")))
+    return bool(re.search(_SECRET, path.replace(os.sep, "/")))
 
 
 def _is_a_swarms(folder: str) -> bool:

@@ -9,9 +9,9 @@ from swarm_es.domain import documents
 
 TRIAGE = ".swarm-es-triage"
 _LOGS = (".txt", ".text", ".log", ".out")
-_MARKDOWN = re.compile(r"(.*)<!-- written by swarm-es, (\w+) -->\s*", re.DOTALL)
-_PAGE = re.compile(r"""<!doctype html>.{0,999}trusted-types 'none'">.{0,999}<title>swarm-es<""", re.DOTALL)
-_TEXT_REPLY = re.compile(r"^(findings {4}[\d,]+ open|text {8}[\d,]+ lines? in [\d,]+ files?$)", re.MULTILINE)
+_MARKDOWN = r"(?s)(.*)<!-- written by swarm-es, (\w+) -->\s*"
+_PAGE = r"""(?s)<!doctype html>.{0,999}trusted-types 'none'">.{0,999}<title>swarm-es<"""
+_TEXT_REPLY = r"(?m)^(findings {4}[\d,]+ open|text {8}[\d,]+ lines? in [\d,]+ files?$)"
 
 
 def is_decision(path: str) -> bool:
@@ -23,10 +23,10 @@ def is_report(path: str, content: str) -> bool:
     """Each kind counts only under an ending that fits it, so no mark hides a program."""
     suffix = os.path.splitext(path)[1].lower()
     if suffix in (".html", ".htm"):
-        return bool(_PAGE.match(content))
-    if suffix in (".md", ".markdown", *_LOGS) and (marked := _MARKDOWN.fullmatch(content)):
+        return bool(re.match(_PAGE, content))
+    if suffix in (".md", ".markdown", *_LOGS) and (marked := re.fullmatch(_MARKDOWN, content)):
         return marked[2] == documents.digest(marked[1].encode())  # Once edited, it is the user's.
-    if suffix in _LOGS and _TEXT_REPLY.search(content):
+    if suffix in _LOGS and re.search(_TEXT_REPLY, content):
         return True
     return suffix in ("", ".json", ".sarif", *_LOGS) and _is_our_json(content)
 

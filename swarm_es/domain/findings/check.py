@@ -11,15 +11,15 @@ from swarm_es.domain.findings.records import Claim, Lines, Spot
 CONTEXT_LINES = 8
 MAX_NOT_FOUND, _MAX_CHECKED = 100, 2000
 _MAX_QUOTED_LINES, _MAX_LINE = 30, 240
-_CITATION = re.compile(
+_CITATION = (
     r"(?<![\w/\\.:@~+-])((?:[A-Za-z]:(?=[/\\]))?[\w/\\.@~+-]{1,500}\.[A-Za-z]\w{0,9})(?::|#L)([0-9]{1,9})"
 )
-_HOST = re.compile(r"[^/\\]*\.(com|org|net|io|dev|edu|gov|local|internal)")
-_LINE_NUMBER = re.compile(r"^\s*[0-9]+(?:\s?[:|→]|\t| |$)", re.MULTILINE)
-_ELISION = re.compile(r"^\s*(?:#|//)?\s*(?:\.\.\.|…)\s*$|\.\.\.\Z|…", re.MULTILINE)
-_ESCAPED_SPACE = re.compile(r"\\[nrt]")
+_HOST = r"[^/\\]*\.(com|org|net|io|dev|edu|gov|local|internal)"
+_LINE_NUMBER = r"(?m)^\s*[0-9]+(?:\s?[:|→]|\t| |$)"
+_ELISION = r"(?m)^\s*(?:#|//)?\s*(?:\.\.\.|…)\s*$|\.\.\.\Z|…"
+_ESCAPED_SPACE = r"\\[nrt]"
 _MARK = " [unsupported: "
-_FENCE = re.compile(r"\A\s*(?:```\w*\n|`+)|`+\s*\Z")
+_FENCE = r"\A\s*(?:```\w*\n|`+)|`+\s*\Z"
 
 
 class File(Protocol):
@@ -59,11 +59,11 @@ def not_found(evidence: Iterable[str], read: Read) -> tuple[str, ...]:
 
 def citations(evidence: Iterable[str]) -> dict[str, tuple[str, int]]:
     """Each `file:line` in some texts, by the way that it is written."""
-    found = (match for text in evidence for match in _CITATION.finditer(text))
+    found = (match for text in evidence for match in re.finditer(_CITATION, text))
     return {
         f"{name}:{line}": (name, int(line))
         for name, line in map(re.Match.groups, found)
-        if not _HOST.fullmatch(name)
+        if not re.fullmatch(_HOST, name)
     }
 
 
@@ -100,10 +100,10 @@ def _check_place(read: Read, name: str, line: int | None, quote: str = "") -> Sp
 
 def _spellings(file: File, quote: str) -> Iterator[str]:
     """Models wrap code in backticks, copy its line numbers, escape it twice, and leave lines out."""
-    bare = _FENCE.sub("", quote)
-    forms = [quote, bare, _LINE_NUMBER.sub("", bare), _ESCAPED_SPACE.sub(" ", bare)]
+    bare = re.sub(_FENCE, "", quote)
+    forms = [quote, bare, re.sub(_LINE_NUMBER, "", bare), re.sub(_ESCAPED_SPACE, " ", bare)]
     yield from filter(str.strip, dict.fromkeys(forms))
-    parts = list(filter(str.strip, _ELISION.split(bare)))
+    parts = list(filter(str.strip, re.split(_ELISION, bare)))
     if parts and all(any(file.occurrences(part)) for part in parts):
         yield parts[0]
 
