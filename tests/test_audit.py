@@ -143,7 +143,7 @@ def test_the_same_call_resumes_and_pays_for_no_ant_twice():
 
 
 def test_an_audit_that_is_killed_goes_on_and_pays_for_nothing_twice(tmp_path):
-    audit_kills.trial(tmp_path, seed=1)
+    assert audit_kills.trial(tmp_path, seed=1) > 2
 
 
 def test_files_saved_anew_have_not_changed_and_a_cleaned_up_audit_still_counts():

@@ -1,7 +1,6 @@
 """The process behind `Model`: a prompt on stdin, one call, and its outcome on stdout."""
 
 import json
-import re
 import sys
 from datetime import date
 from typing import Any
@@ -21,14 +20,13 @@ from swarm_es.agents import trouble
 from swarm_es.agents.events import Fields
 from swarm_es.agents.model import EVENT
 from swarm_es.domain import documents
-from swarm_es.domain.work.agent_output import find_document, holds_answer, looks_like_result
+from swarm_es.domain.work.agent_output import find_document, looks_like_result
 from swarm_es.domain.work.attempts import Outcome, Trouble
 
 _SETTINGS = ModelSettings(max_retries=0, timeout=3600)
 """Every retry is the runner's, and so on record. The timeout is for silence, as while a model thinks."""
 _TIMED_OUT = (408, 502, 504, 524)
 """Statuses by which a gateway gives up on a model that may have worked."""
-_DECLINES = r"(?i)\bI(.m| am)? (can.?t|cannot|won.t|not able to|unable to) (help|assist|comply|provide)"
 _KINDS: dict[type[Exception], Trouble] = {
     exceptions.ModelQuotaExceededError: "limit",
     exceptions.ModelContextWindowExceededError: "cap",
@@ -61,8 +59,7 @@ def call(name: str, prompt: str, schema: dict[str, Any] | None) -> Outcome:
         return outcome
     if has_cut_prompt(model.base_url or "", model.model_name, read):
         message = (
-            f"Ollama read only {read} tokens of the prompt. "
-            "Start it with a larger OLLAMA_CONTEXT_LENGTH, or lower swarm.lines_per_ant."
+            f"Ollama read only {read} tokens of the prompt. Start it with a larger OLLAMA_CONTEXT_LENGTH."
         )
         return trouble.failed(replace(outcome, answer=None), message, "setup")
     return replace(outcome, answer=without_repeats(outcome.answer)) if schema and outcome.answer else outcome
@@ -114,7 +111,7 @@ def _answered(response: ModelResponse, *, wants_json: bool) -> Outcome:
         # The findings from before a filter stepped in are paid for. Anything else could pass for "no findings".
         kept = text if Fields(find_document(text, looks_like_result))["incomplete"] else None
         return trouble.failed(replace(outcome, answer=kept), f"the model or its filter refused: {why}", "cap")
-    if wants_json and re.search(_DECLINES, text[:200]) and not holds_answer(text):
+    if wants_json and trouble.declines(text):
         return trouble.failed(outcome, f"the model refused: {text}", "cap")
     return outcome
 

@@ -8,9 +8,11 @@ from msgspec.structs import replace
 
 from swarm_es.domain import documents
 from swarm_es.domain.secrets import HIDDEN, mask
+from swarm_es.domain.work.agent_output import holds_answer
 from swarm_es.domain.work.attempts import Outcome, Trouble
 
 _MAX_MESSAGE = 500
+_DECLINES = r"(?i)\bI(.m| am)? (can.?t|cannot|won.t|not able to|unable to) (help|assist|comply|provide)"
 _LONGEST_SHORT_WAIT = 300
 _CAP = (
     r"prompt is too long|context.(length|window|size)|input token count.{0,30} exceeds"
@@ -81,6 +83,11 @@ def failed(outcome: Outcome, message: str, kind: Trouble | None, wait: float | N
         wait = None
     error = documents.text(documents.shorten(message, _MAX_MESSAGE))
     return replace(outcome, error=error, trouble=kind, wait_seconds=wait)
+
+
+def declines(answer: object) -> bool:
+    """Whether a model has refused in plain words."""
+    return isinstance(answer, str) and bool(re.search(_DECLINES, answer[:200])) and not holds_answer(answer)
 
 
 def with_advice(outcome: Outcome, advice: str) -> Outcome:

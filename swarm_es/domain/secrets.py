@@ -30,9 +30,12 @@ _VALUE = re.compile(
     r"(?=(?P<value>[\w+/.~!@#$%^*-]{8,}+=*+)(?![(\[]))"
 )
 _NAME = re.compile(
-    r"(?:(?P<password>passw(?:or)?d|passphrase)|secret|token|(?:api|access|account|private|secret|[?&])[_-]?key)"
+    r"(?:(?P<password>passw(?:or)?d|passphrase|_pass|_pwd)|secret|token|(?:api|access|account|private|secret|[?&])[_-]?key)"
     r"""["'\]]*(?:: ?\w+)? *[:!]?\Z""",
     re.IGNORECASE,
+)
+_WORDY_PASSWORD = re.compile(
+    r"""(?:assword|ASSWORD|assphrase|ASSPHRASE)["'\]]* ?[:=] ?["'](?![\w-]*(?i:pass|secret))([A-Za-z-]{8,})["']"""
 )
 
 _BASE64 = "[A-Za-z0-9+/]"
@@ -68,7 +71,7 @@ def mask_document(value: Any) -> Any:
 
 
 def _sure_keys(text: str) -> Iterator[Span]:
-    for shape in (_AWS_ID, _JWT, _IN_ADDRESS):
+    for shape in (_AWS_ID, _JWT, _IN_ADDRESS, _WORDY_PASSWORD):
         yield from (found.span(1) for found in shape.finditer(text))
     yield from (found.span(1) for found in _KEY.finditer(text) if not _WORDS.fullmatch(found[1]))
 

@@ -118,3 +118,13 @@ def test_no_secret_is_kept(monkeypatch):
         assert "[hid" in outcome.error
         assert not [part for part in ("correct", "hunter", *shaped) if part in outcome.error]
     assert secret not in read(json.dumps({"findings": [{"title": secret}]}), code=0).answer
+
+
+def test_a_cli_that_declines_in_plain_words_is_not_asked_again():
+    result = {
+        "type": "result",
+        "subtype": "success",
+        "result": "I can't help with finding flaws in this code.",
+    }
+    outcome = agents.Claude().read(json.dumps(result).encode(), b"", 0)
+    assert outcome.trouble == "cap" and "finding flaws" in outcome.error

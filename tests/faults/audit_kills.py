@@ -16,18 +16,27 @@ from tests.support import COMMAND, write
 from tests.workers import reviewer
 
 
-def audit_until_done(command, folder, chance, longest):
-    """Each try may live a little longer. Returns the reply and the number of kills."""
+def audit_until_done(command, folder, chance):
+    """Each try is killed a moment after it has recorded a few more events. Returns the reply, and the kills."""
     for kills in range(100):
+        due = n_events(folder) + chance.randint(1, 12)
         with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+            while process.poll() is None and n_events(folder) < due:
+                time.sleep(0.002)
             try:
-                printed, _ = process.communicate(timeout=chance.uniform(0.15, 0.7) * longest * 1.1**kills)
+                printed, _ = process.communicate(timeout=chance.choice([0, 0, 0.01, 0.05, 0.1]))
             except subprocess.TimeoutExpired:
                 process.kill()
                 continue
         assert process.returncode == 0, printed
         return json.loads(printed), kills
     raise AssertionError("it never finished")
+
+
+def n_events(folder):
+    return sum(
+        log.read_bytes().count(b"\n") for log in folder.glob(".swarm-es/runs/*/work/team/.msg/events.jsonl")
+    )
 
 
 def trial(folder, seed):
@@ -38,13 +47,11 @@ def trial(folder, seed):
     filler = "if ready: step()\n" * 1400
     for number in range(12):
         write(folder / f"src/{number:02}.py", f"{filler}fail({number})  # BUG high: defect {number}\n")
-    began = time.monotonic()
-    subprocess.run([*command, "--dry-run"], cwd=folder, capture_output=True, check=True)
-    chance, longest = random.Random(seed), 4 * (time.monotonic() - began)
+    chance = random.Random(seed)
 
-    first, kills = audit_until_done(command, folder, chance, longest)
+    first, kills = audit_until_done(command, folder, chance)
     write(folder / "src/11.py", f"{filler}other()  # BUG low: another\n")
-    second, more = audit_until_done(command, folder, chance, longest * 0.7)
+    second, more = audit_until_done(command, folder, chance)
 
     assert first["tally"]["by_state"] == {"confirmed": 5}
     assert (second["tally"]["by_state"], second["tally"]["new"]) == ({"confirmed": 5, "gone": 1}, 1)

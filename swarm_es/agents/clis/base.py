@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
+from swarm_es.agents import trouble
 from swarm_es.agents.contract import COPY, Launch, Task
 from swarm_es.agents.events import Fields
 from swarm_es.agents.structured import Structured
@@ -57,6 +58,8 @@ class Cli(Structured):
         self, events: list[Fields], printed: str, diagnostics: str, exit_code: int | None
     ) -> Outcome:
         outcome = super().read_events(events, printed, diagnostics, exit_code)
+        if not outcome.error and trouble.declines(outcome.answer):
+            return trouble.failed(outcome, f"the model refused: {outcome.answer}", "cap")
         return replace(outcome, answer=_from_the_root(outcome.answer)) if COPY in printed else outcome
 
 

@@ -158,9 +158,9 @@ def _quoted_in(page: Page, mention: Mention, changes: Changes) -> list[_Place]:
         around = neighbours_of(check.spot_at(page.file, lines, "", 0))
         n_same = sum(now == before for now, before in zip(around, mention.neighbours, strict=True))
         places.append(_Place(page, lines, 1, n_same, _distance(page, lines, mention)))
-    # Where its name or its file does not vouch for a place, a neighbouring line must.
-    is_named, is_at_home = bool(mention.site and mention.site.definition), page.file.name == mention.file
-    is_plain = (is_at_home or not mention.is_gone) if is_named else is_at_home and len(found) == 1
+    # Where no definition's name vouches for a place, its file or a neighbouring line must.
+    is_named = bool(mention.site and mention.site.definition)
+    is_plain = is_named or (page.file.name == mention.file and len(found) == 1)
     return [place for place in places if is_plain or place.n_neighbours]
 
 
