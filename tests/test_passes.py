@@ -359,3 +359,11 @@ def test_init_warns_of_more_ants_than_the_text_needs():
     assert "set swarm.max_ants to 2" in warning
     config["swarm"]["max_ants"] = 2
     assert Session("run").init(config, dry_run=True).warnings == ()
+
+
+def test_a_baseline_whose_name_differs_by_a_number_does_not_make_every_repeat_read_on():
+    project({"src/a.py": filler("a", 6000)})
+    audit(run_dir="runs/pr-12", ants=1)
+    options = {"run_dir": "runs/pr-13", "baseline": "runs/pr-12", "ants": 1}
+
+    assert [audit(**options).ants, audit(**options).ants] == [1, 0]

@@ -72,7 +72,7 @@ class _Pass:
         self._asked = passes.Asked(
             ants=request.ants,
             max_usd=request.options.max_usd,
-            more=request.more or place.is_in_series(request, where.run_dir),
+            more=request.more or place.is_own_baseline(request),
             has_scorer=request.has_scorer,
             exclude=request.exclude,
             context=request.read_context(),

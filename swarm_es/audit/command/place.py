@@ -45,7 +45,7 @@ def find(request: Request) -> Place:
     if not (state.iteration or state.ledger.seq or state.is_terminal):  # It was cut off as it began.
         return Place(run_dir, root, last, baseline or next(ours, ("", None))[1])
     built_on = state.ledger.baseline.uid if state.ledger.baseline else None
-    is_another = baseline and baseline.state.identity.uid != built_on and not is_in_series(request, first)
+    is_another = baseline and baseline.state.identity.uid != built_on and not is_own_baseline(request)
     if is_another or state.phase in ("failed", "abandoned", "archived"):
         return Place(f"{first}-{numbers[0] + 1}", root, None, baseline if is_another else last)
     return Place(run_dir, root, last, None)
@@ -62,12 +62,12 @@ def _sessions_of(request: Request, first: str, numbers: list[int]) -> Iterator[t
             raise InvalidInput("two_configs", f"{run_dir} holds a session with {other}. Name another.", HELP)
 
 
-def is_in_series(request: Request, run_dir: str) -> bool:
-    """Whether the baseline is this audit's own session, or one before it."""
+def is_own_baseline(request: Request) -> bool:
+    """Whether the baseline is one of this audit's own sessions. That is another way to ask for `more`."""
     if not request.baseline:
         return False
-    name = re.escape(re.sub(r"-[1-9][0-9]*$", "", os.path.realpath(run_dir)))
-    return bool(re.fullmatch(name + r"(-[1-9][0-9]*)?", os.path.realpath(request.baseline)))
+    own = re.escape(os.path.realpath(_first_run_dir(request))) + r"(-[1-9][0-9]*)?"
+    return bool(re.fullmatch(own, os.path.realpath(request.baseline)))
 
 
 def _first_run_dir(request: Request) -> str:
