@@ -89,5 +89,7 @@ def small_edit(folder):
     edit_a_line(folder / "src/part0/module_0.py")
     for what in ("a one-line edit", "no edit"):
         done = measured_pass(folder)
-        detail = f"ants: {done.ants}, lines read: {done.lines}, {span([done.processor_seconds])} of processor time"
+        detail = (
+            f"ants: {done.ants}, lines read: {done.lines}, {span([done.processor_seconds])} of processor time"
+        )
         figure(f"200,000 lines, a pass after {what}", detail)
