@@ -162,7 +162,7 @@ def test_a_fork_from_the_middle_of_a_pass_goes_on_by_next(worker):
     fork = Session("fork")
 
     assert coordinate(fork).action == "done"
-    assert "unchecked" not in states(fork).values()
+    assert "unchecked" not in fork.at().findings.values()  # A listing would add those of the triage files.
     assert "steady" in states(fork) or "src/b.py" in fork.findings().owed.to_read  # It has changed since.
     assert fork.view().written and session.diff(fork).right_event.type == "session.forked"
 
