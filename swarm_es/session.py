@@ -53,10 +53,10 @@ from swarm_es.domain.records import Health, SeenPhase
 from swarm_es.domain.replies import Watched
 from swarm_es.domain.search.scoring import ScoresFile
 from swarm_es.domain.work.results import AntResult
+from swarm_es.engine import report
+from swarm_es.engine.config_file import ConfigSource
 from swarm_es.engine.diagnostics import with_warnings
 from swarm_es.engine.journal import Clock
-from swarm_es.engine.reporting import report
-from swarm_es.engine.setup.config_file import ConfigSource
 from swarm_es.maestro import messages, old_session, team_msg
 from swarm_es.maestro.import_session import import_session
 from swarm_es.observe.world import Broker

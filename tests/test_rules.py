@@ -102,7 +102,7 @@ BREACHES = [
 @pytest.mark.parametrize(("check", "breach"), BREACHES, ids=lambda value: getattr(value, "__name__", ""))
 def test_the_rule_holds_and_a_breach_is_caught(package, check, breach):
     assert check(package) == []
-    assert check(package | {"swarm_es.engine.batch": ast.parse(breach)}) != []
+    assert check(package | {"swarm_es.engine.journal": ast.parse(breach)}) != []
 
 
 def test_the_command_line_starts_without_the_heavy_libraries():

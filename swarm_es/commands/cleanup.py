@@ -4,12 +4,11 @@ import contextlib
 import os
 
 from swarm_es.disk import archive, files, platform
-from swarm_es.disk.layout import LOG, Layout
+from swarm_es.disk.layout import LOG, OWN_FILES, Layout, own_files
 from swarm_es.domain.errors import Refused
 from swarm_es.domain.replies import Cleaned
 from swarm_es.engine import lifecycle
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.setup.own_files import OWN_FILES, own_files
 from swarm_es.engine.transaction import changing
 from swarm_es.log.commit import Commit
 from swarm_es.maestro.plugin import SHARED_FILES, keep_meta_in_step

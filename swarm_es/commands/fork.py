@@ -12,12 +12,11 @@ from swarm_es.domain.events import ResultAccepted, ResultLate, SessionForked
 from swarm_es.domain.lifecycle import advice
 from swarm_es.domain.replies import Forked
 from swarm_es.domain.search.convergence import note_stop
-from swarm_es.engine import config_edits, lifecycle
-from swarm_es.engine.draft import Draft
+from swarm_es.engine import config_edits, lifecycle, new_session
+from swarm_es.engine.config_file import ConfigFile, ConfigSource
 from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.setup import new_session
-from swarm_es.engine.setup.config_file import ConfigFile, ConfigSource
+from swarm_es.engine.transaction import Draft
 from swarm_es.log.history import History
 from swarm_es.maestro.messages import restore_messages
 from swarm_es.observe import world

@@ -16,12 +16,10 @@ from swarm_es.domain.records import SKILL, Settings
 from swarm_es.domain.replies import Started
 from swarm_es.domain.search.space import Space
 from swarm_es.domain.session import origins
-from swarm_es.engine import lifecycle
-from swarm_es.engine.batch import Batch
+from swarm_es.engine import lifecycle, new_session
+from swarm_es.engine.config_file import ConfigFile, ConfigSource
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.setup import new_session
-from swarm_es.engine.setup.config_file import ConfigFile, ConfigSource
-from swarm_es.engine.transaction import Transaction
+from swarm_es.engine.transaction import Batch, Transaction
 from swarm_es.maestro import messages, wisdom
 
 MAX_TASK_CHARACTERS = 100_000

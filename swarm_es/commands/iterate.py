@@ -33,15 +33,13 @@ from swarm_es.domain.work.agent_output import find_document, looks_like_result
 from swarm_es.domain.work.attempts import lease, report_usage
 from swarm_es.domain.work.results import is_ant_id, owner, to_submission, warnings_about, was_dispatched
 from swarm_es.domain.work.workers import role_of, roll_call, worker_name
-from swarm_es.engine import lifecycle, rounds
-from swarm_es.engine.batch import Batch
-from swarm_es.engine.catch_up import catch_up
+from swarm_es.engine import lifecycle, report, rounds
 from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting import finish
 from swarm_es.engine.results import take_result
-from swarm_es.engine.scoring.scores import ScriptScoring
-from swarm_es.engine.transaction import changing
+from swarm_es.engine.scores import ScriptScoring
+from swarm_es.engine.stepper import catch_up
+from swarm_es.engine.transaction import Batch, changing
 from swarm_es.observe import result_files
 
 MAX_FEEDBACK_CHARACTERS = 20_000
@@ -91,7 +89,7 @@ def submit(
             tx.emit_any(report_usage(tx.state, ant_id, tokens, usd))
         lifecycle.revive(tx)
         warnings = (*warnings_about(tx.staged), *budget.warnings(tx.state))
-        finish.revise(tx)
+        report.revise(tx)
         if isinstance(event, ResultRejected):
             rejection = Rejection(file=event.file, ant=event.ant_id, reason=event.reason)
             message = f"{event.file or event.ant_id or 'Rejected'}: {event.reason}."

@@ -15,7 +15,7 @@ from swarm_es.domain.errors import InvalidInput, RuntimeFailure, SwarmError
 from swarm_es.engine.best import Best
 from swarm_es.engine.goal import Goal
 from swarm_es.engine.journal import EXPECTED, Clock, Journal
-from swarm_es.engine.setup.new_session import slug
+from swarm_es.engine.new_session import slug
 from swarm_es.log.chain import LogDamaged
 from swarm_es.log.waiting import Patience
 from swarm_es.maestro.plugin import Maestro

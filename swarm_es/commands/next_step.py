@@ -21,15 +21,12 @@ from swarm_es.domain.work import attempts, budget
 from swarm_es.domain.work.attempts import is_a_worker, meant_by, report_usage
 from swarm_es.domain.work.results import Submission
 from swarm_es.domain.work.workers import ants_in, role_of, roll_call
-from swarm_es.engine import lifecycle, rounds
-from swarm_es.engine.batch import Batch
-from swarm_es.engine.catch_up import Leftovers
+from swarm_es.engine import lifecycle, report, rounds
+from swarm_es.engine.book import Book
 from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting import finish, report
-from swarm_es.engine.reporting.book import Book
-from swarm_es.engine.stepper import Stepper
-from swarm_es.engine.transaction import Transaction, changing
+from swarm_es.engine.stepper import Leftovers, Stepper
+from swarm_es.engine.transaction import Batch, Transaction, changing
 
 _MOST_CHARACTERS = 600
 
@@ -71,7 +68,7 @@ def _hand_over(tx: Transaction, due: Due, leftovers: Leftovers) -> Step | None:
                 "Give the prompt to one analyst, then call next. Or call next now for the built-in report."
             )
             return replace(
-                _last_step(tx, "analyse", message), worker=workers[0], prompt=finish.analyst_prompt(tx)
+                _last_step(tx, "analyse", message), worker=workers[0], prompt=report.analyst_prompt(tx)
             )
         case Start(workers):
             return _dispatch(tx, workers)

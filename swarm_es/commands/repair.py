@@ -4,8 +4,8 @@ from collections import Counter
 
 from msgspec.structs import replace
 
-from swarm_es.disk import files, git_files, platform
-from swarm_es.disk.layout import CONFIG, FOLDERS, SESSION_FILE, Layout
+from swarm_es.disk import files, platform
+from swarm_es.disk.layout import CONFIG, FOLDERS, SESSION_FILE, Layout, protect_from_git
 from swarm_es.domain import documents
 from swarm_es.domain.config_check import to_document
 from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, Refused, RuntimeFailure
@@ -14,11 +14,9 @@ from swarm_es.domain.records import result_file_name
 from swarm_es.domain.replies import Repaired, Verified, Written
 from swarm_es.domain.state import State
 from swarm_es.domain.work.results import is_ant_id
-from swarm_es.engine import lifecycle
-from swarm_es.engine.draft import Draft
+from swarm_es.engine import lifecycle, report
 from swarm_es.engine.journal import Journal, wrong_run
-from swarm_es.engine.reporting import report
-from swarm_es.engine.transaction import changing
+from swarm_es.engine.transaction import Draft, changing
 from swarm_es.log.chain import LogDamaged
 from swarm_es.log.history import History
 from swarm_es.log.salvage import Salvage
@@ -73,7 +71,7 @@ def repair(journal: Journal, actor: str, confirm: str | None) -> Repaired:
         if not salvage.is_converted:
             return _repair(journal, salvage, actor, confirm)
         journal.log.restore_line_endings()  # It loses nothing, so it needs no confirmation.
-        git_files.protect(journal.layout)
+        protect_from_git(journal.layout)
         repaired = _repair(journal, Salvage(journal.log), actor, confirm)
         return replace(repaired, damage=repaired.damage or str(salvage.damage))
     finally:

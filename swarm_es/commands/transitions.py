@@ -17,8 +17,8 @@ from swarm_es.domain.work.attempts import Outcome, Respawn, killing, lease, name
 from swarm_es.domain.work.budget import spent_budget
 from swarm_es.domain.work.workers import Standing, ants_in, roll_call
 from swarm_es.engine import attempts, config_edits, lifecycle, rounds
-from swarm_es.engine.catch_up import catch_up
 from swarm_es.engine.journal import Journal
+from swarm_es.engine.stepper import catch_up
 from swarm_es.engine.transaction import Transaction, changing
 from swarm_es.observe.attempt_output import STOPPED
 

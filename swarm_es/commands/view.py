@@ -9,9 +9,9 @@ from swarm_es.disk import files
 from swarm_es.disk.layout import Layout, StrPath
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.replies import Written
+from swarm_es.engine import report
+from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting import report
-from swarm_es.engine.reporting.book import Book
 from swarm_es.projections.view import overview, page, replay
 
 _AGAIN = ("view", "--output", "FILE.html")

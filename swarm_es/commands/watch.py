@@ -11,8 +11,8 @@ from typing import NamedTuple
 from swarm_es.commands.finder import Finder
 from swarm_es.commands.locator import EXPECTED, explain, open_journal
 from swarm_es.commands.streams import Stream
-from swarm_es.disk import files, git_files
-from swarm_es.disk.layout import OWN_FOLDER, Layout, StrPath
+from swarm_es.disk import files
+from swarm_es.disk.layout import OWN_FOLDER, Layout, StrPath, ignore_in_git
 from swarm_es.domain.errors import RuntimeFailure, SwarmError
 from swarm_es.domain.events import Event
 from swarm_es.domain.replies import EventsMissed, Head, SessionUnreadable, Watched
@@ -151,7 +151,7 @@ def _open_index(root: str, given: StrPath | None) -> WatchIndex:
     try:
         files.make_folder(os.path.dirname(path), durable=True)
         if given is None:
-            git_files.ignore(os.path.dirname(path))
+            ignore_in_git(os.path.dirname(path))
         with index.locked():
             return index
     except OSError as error:

@@ -23,8 +23,8 @@ from swarm_es.domain.search.space import Walked
 from swarm_es.domain.state import State
 from swarm_es.domain.work.results import is_ant_id, was_dispatched
 from swarm_es.engine import rounds
+from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting.book import Book
 from swarm_es.log.history import History
 from swarm_es.projections import timeline
 

@@ -12,13 +12,12 @@ from msgspec.structs import replace
 from swarm_es.audit.command.reply import Audit
 from swarm_es.commands.init import init
 from swarm_es.demo.example.imports import imports_of
-from swarm_es.disk import git_files
-from swarm_es.disk.layout import CONFIG, Layout, StrPath, from_root
+from swarm_es.disk.layout import CONFIG, Layout, StrPath, from_root, ignore_in_git
 from swarm_es.disk.platform import join_command
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.replies import Reply, Report
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.setup.new_session import has_log
+from swarm_es.engine.new_session import has_log
 from swarm_es.projections.render import as_json
 
 OBJECTIVE = "Find the chain of imports whose files branch the most."
@@ -44,7 +43,7 @@ def seeks_findings(goal: str) -> bool:
 def copy_checker(layout: Layout) -> list[str]:
     """Puts the ant for the goal `findings` into the run dir, and returns its command."""
     example = _copy_example(layout.run_dir or layout.session, "checker.py")
-    git_files.ignore(str(example))  # Else a run dir inside the tree would have the checker audited too.
+    ignore_in_git(str(example))  # Else a run dir inside the tree would have the checker audited too.
     return [sys.executable, str(example / "checker.py")]
 
 

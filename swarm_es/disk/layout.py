@@ -1,7 +1,10 @@
-"""Where a session keeps its files."""
+"""Where a session keeps its files, which of them are its own, and keeping git from harming them."""
 
 import os
+import re
+from collections.abc import Iterator
 
+from swarm_es.disk import files
 from swarm_es.disk.platform import join_command
 from swarm_es.domain.records import Identity
 
@@ -19,6 +22,19 @@ REPORT = "swarm-report.json"
 _WITHIN_RUN = os.path.join("work", "team")
 
 StrPath = str | os.PathLike[str]
+# Folder by folder, deepest first: the names that are ours. A number in brackets must be an iteration.
+OWN_FILES = {
+    ".msg/attempts": r"(?:ANT|scorer|mapper|analyst)-[\d-]+\.\d+\.[a-z]+",
+    ".msg/snapshots": r"\d+",
+    "pheromone/history": r"(\d+)\.json",
+    "pheromone": r"(?:init|current)\.json",
+    "trails": r"(\d+)\.jsonl",
+    "scores": r"iter-(\d+)-(?:\d+-)?(?:scores|map)\.json",
+    "": r"(?:swarm-config|role-binding|task-space|team-session|best)\.json",
+    ".msg": r"\.gitattributes|(?:runner|mailbox-[0-9a-f]{8})\.lock"
+    r"|(?:events|(?:torn|damaged)-\d+-[0-9a-f]{8})\.jsonl",
+}
+_LEFT_BY_A_CRASH = re.compile(r"\.(.+)\.\d+-\d+\.tmp")
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -108,3 +124,33 @@ class Layout:
         """A command line for this session, safe to paste into a shell."""
         option, place = ("--run-dir", self.run_dir) if self.run_dir else ("--session", self.session)
         return join_command(["swarm-es", option, place, *words])
+
+
+def own_files(layout: Layout, iterations: int, shared: dict[str, str]) -> Iterator[str]:
+    """Regular files only, and none that is reached through a link."""
+    for folder, pattern in (*shared.items(), *OWN_FILES.items()):
+        for name in sorted(files.names_in(layout.path(folder))):
+            entry, temporary = f"{folder}/{name}".lstrip("/"), _LEFT_BY_A_CRASH.fullmatch(name)
+            found = re.fullmatch(pattern, temporary[1] if temporary else name)
+            if found and all(int(number) <= iterations for number in found.groups() if number):
+                path = layout.path(entry)
+                if os.path.isfile(path) and not os.path.islink(path) and not layout.behind_link(entry):
+                    yield entry
+
+
+def protect_from_git(layout: Layout) -> None:
+    """Git must not convert the log's line endings. A run dir that the user chose is theirs to commit or ignore."""
+    _write_once(layout.path(".msg/.gitattributes"), b"* -text\n")
+    above, found, _ = layout.session.rpartition(os.sep + OWN_FOLDER + os.sep)
+    if found:
+        ignore_in_git(above + found)
+
+
+def ignore_in_git(folder: str) -> None:
+    """`git clean -fd` and `git stash -u` take untracked files, and leave ignored ones."""
+    _write_once(os.path.abspath(os.path.join(folder, ".gitignore")), b"*\n")
+
+
+def _write_once(path: str, data: bytes) -> None:
+    if not os.path.lexists(path):
+        files.replace(path, [data], durable=True)

@@ -16,10 +16,9 @@ from swarm_es.domain.work import attempts
 from swarm_es.domain.work.attempts import Outcome
 from swarm_es.domain.work.results import Submission, answer_as_submission, claimed_tokens, is_awaited, signed
 from swarm_es.domain.work.workers import is_alive, role_of
-from swarm_es.engine import results
-from swarm_es.engine.batch import Batch
+from swarm_es.engine import report_files, results
 from swarm_es.engine.goal import goal_of
-from swarm_es.engine.reporting import report_files
+from swarm_es.engine.transaction import Batch
 from swarm_es.observe import result_files
 from swarm_es.observe.attempt_output import read_attempt
 

@@ -27,11 +27,10 @@ from swarm_es.domain.search.space import NodeEstimate
 from swarm_es.domain.state import State
 from swarm_es.domain.work import answer_schemas
 from swarm_es.domain.work.results import Judgement, is_ant_id
-from swarm_es.engine import findings, results, rounds
-from swarm_es.engine.batch import Batch
-from swarm_es.engine.reporting.book import Book
-from swarm_es.engine.scoring import scores
+from swarm_es.engine import results, rounds, scores
+from swarm_es.engine.book import Book
 from swarm_es.engine.source import Source
+from swarm_es.engine.transaction import Batch
 from swarm_es.projections import markdown_best
 from swarm_es.source.globs import Globs
 from swarm_es.source.survey import survey
@@ -79,9 +78,9 @@ class Best:
         return answer_schemas.walk(state) if is_ant_id(worker) else answer_schemas.scores(state)
 
     def take_result(self, tx: Batch, event: Judgement) -> None:
-        if kept := findings.record_judgement(tx, event):
+        if kept := results.record_judgement(tx, event):
             named = (
-                (findings.node_named(tx.state, lead.file), lead.why) for lead in claims.read_leads(kept[1])
+                (results.node_named(tx.state, lead.file), lead.why) for lead in claims.read_leads(kept[1])
             )
             leads = [Lead(file=node, why=why) for node, why in named if node]
             tx.emit_any(

@@ -12,8 +12,8 @@ from swarm_es.domain.search.convergence import has_converged, note_stop
 from swarm_es.domain.session import config_changes
 from swarm_es.domain.state import State
 from swarm_es.engine import lifecycle
-from swarm_es.engine.batch import Batch
-from swarm_es.engine.setup.config_file import ConfigFile
+from swarm_es.engine.config_file import ConfigFile
+from swarm_es.engine.transaction import Batch
 from swarm_es.projections.render import as_json
 
 

@@ -11,9 +11,9 @@ from swarm_es.domain.replies import Assignment, Brief, Report, Update
 from swarm_es.domain.state import State
 from swarm_es.domain.work.answer_schemas import Schema
 from swarm_es.domain.work.results import Judgement
-from swarm_es.engine.batch import Batch
+from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting.book import Book
+from swarm_es.engine.transaction import Batch
 from swarm_es.source.globs import Globs
 
 Chore = Callable[[], None]

@@ -12,9 +12,8 @@ from swarm_es.domain.lifecycle.guards import Case, Request
 from swarm_es.domain.lifecycle.health import Assessment
 from swarm_es.domain.records import TERMINAL, Trigger
 from swarm_es.domain.session.config_changes import change_of_guards
-from swarm_es.engine import attempts
-from swarm_es.engine.batch import Batch
-from swarm_es.engine.reporting import report_files
+from swarm_es.engine import attempts, report_files
+from swarm_es.engine.transaction import Batch
 
 
 def case_of(tx: Batch, action: str, **request: Any) -> Case:

@@ -1,7 +1,7 @@
 """Keeping the projections in step with the log."""
 
-from swarm_es.disk import files, git_files, platform
-from swarm_es.disk.layout import FOLDERS, SESSION_FILE
+from swarm_es.disk import files, platform
+from swarm_es.disk.layout import FOLDERS, SESSION_FILE, protect_from_git
 from swarm_es.domain.events import IterationClosed
 from swarm_es.log.log import Log
 from swarm_es.observe.json_files import JsonFile, named_head, named_run_dir, read_session_file
@@ -69,7 +69,7 @@ class Projector:
             for folder in FOLDERS:
                 files.make_folder(layout.path(folder), durable=True)
             files.make_folder(layout.outputs)
-            git_files.protect(layout)
+            protect_from_git(layout)
             writer.remove_surplus(layout, state)
         head = history.up_to(state.changed_seq).head
         changed = writer.changed_since(

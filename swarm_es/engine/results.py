@@ -1,14 +1,25 @@
 """Taking in results: handed over directly, or found as files."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from swarm_es.disk import files
 from swarm_es.domain.events import ResultAccepted, ResultRejected
 from swarm_es.domain.records import iteration_of
-from swarm_es.domain.work.results import Judgement, Submission, is_awaited, judge, owner
-from swarm_es.engine.batch import Batch
+from swarm_es.domain.state import State
+from swarm_es.domain.work.results import (
+    Judgement,
+    Submission,
+    find_node,
+    has_findings_to_keep,
+    is_awaited,
+    judge,
+    owner,
+)
 from swarm_es.engine.goal import goal_of
 from swarm_es.engine.source import Source
+from swarm_es.engine.transaction import Batch
 from swarm_es.observe import result_files
 
 _COPY_SLACK_SECONDS = 2.0  # Copying a folder shuffles the times of its files a little.
@@ -62,3 +73,17 @@ def collect_files(tx: Batch, ended: str | None = None) -> dict[str, Submission]:
             take_result(tx, submission, file.path)
             judged[file.path] = stamp
     return unfinished
+
+
+def node_named(state: State, name: str) -> str | None:
+    number = find_node(state.space, name)
+    return None if number is None else state.space.nodes[number]
+
+
+def record_judgement(tx: Batch, event: Judgement) -> tuple[str, dict[str, Any]] | None:
+    """Returns the ant and its result, if the findings in that are to be kept."""
+    keep = has_findings_to_keep(tx.state, event)
+    tx.emit(event)
+    if not keep or event.ant_id is None:
+        return None
+    return event.ant_id, event.body if isinstance(event, ResultRejected) else event.result.body

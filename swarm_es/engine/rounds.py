@@ -13,10 +13,9 @@ from swarm_es.domain.replies import Assignment
 from swarm_es.domain.search.rounds import no_results
 from swarm_es.domain.state import State
 from swarm_es.domain.work.results import Submission
-from swarm_es.engine import lifecycle, results
-from swarm_es.engine.batch import Batch
-from swarm_es.engine.reporting import report_files
+from swarm_es.engine import lifecycle, report_files, results
 from swarm_es.engine.source import Source
+from swarm_es.engine.transaction import Batch
 from swarm_es.log.history import History
 
 CHANGED = "Some of this part has changed since it was dealt out, and is not shown."

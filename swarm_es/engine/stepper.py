@@ -1,16 +1,42 @@
-"""Executing the plan, as far as that is the same for `next` and for the runner."""
+"""Catching up with the world, and executing the plan, as far as that is the same for `next` and the runner."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.plan import Close, Due, Finish, Observed, Policy, RunScript, plan
 from swarm_es.domain.replies import Update
 from swarm_es.domain.search.convergence import has_converged, note_stop
-from swarm_es.engine import attempts, lifecycle, rounds
-from swarm_es.engine.catch_up import Leftovers, catch_up
+from swarm_es.domain.work.results import Submission
+from swarm_es.engine import attempts, config_edits, lifecycle, report, rounds
 from swarm_es.engine.goal import Chore, goal_of
-from swarm_es.engine.reporting import finish
-from swarm_es.engine.scoring.scores import ScriptScoring
+from swarm_es.engine.scores import ScriptScoring
 from swarm_es.engine.transaction import Transaction
+
+
+class Leftovers(NamedTuple):
+    """What lies on disk, and cannot be used as it is."""
+
+    half_written: tuple[Submission, ...]
+    scores_problem: str | None
+    config_error: InvalidInput | None
+
+    def require_config(self) -> None:
+        """A bad edit is refused when an iteration is due, never over paid work."""
+        if self.config_error:
+            raise self.config_error
+
+
+def catch_up(tx: Transaction) -> Leftovers:
+    """Takes in dead attempts, result files, an edited config and the scores file. Returns what it could not.
+
+    Results count as activity, so a command that must find a stale session stale passes its guards first.
+    """
+    half_written = attempts.take_in_answers(tx)
+    lifecycle.revive(tx)
+    config_error = config_edits.take_in(tx)
+    return Leftovers(
+        tuple(half_written.values()), goal_of(tx.journal, tx.state).take_files(tx, tx.layout), config_error
+    )
 
 
 class Stepper:
@@ -43,7 +69,7 @@ class Stepper:
         elif isinstance(due, Close):
             self.closed = goal.close(tx, self.policy.allow_unverified)
         elif isinstance(due, Finish):
-            finish.finish(tx)
+            report.finish(tx)
         return due
 
     def do_slow_work(self) -> None:
@@ -62,7 +88,7 @@ class Stepper:
         return Observed(
             liveness=tx.liveness(),
             ended_run=found.evidence.run_status if found.run_is_terminal else None,
-            has_analysis=has_converged(state) and finish.has_analysis(tx),
+            has_analysis=has_converged(state) and report.has_analysis(tx),
             script_tried=frozenset(self._script.tried),
             **own,
         )

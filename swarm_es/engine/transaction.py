@@ -2,13 +2,70 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import final
+from typing import TypeVar, final
+
+from msgspec.structs import force_setattr
 
 from swarm_es.domain.errors import SwarmError
+from swarm_es.domain.events import Event, upgrade_before
+from swarm_es.domain.evolve import evolve
+from swarm_es.domain.lifecycle.health import Assessment
+from swarm_es.domain.lifecycle.refusals import Refusal
+from swarm_es.domain.state import State
+from swarm_es.domain.work.workers import Liveness
 from swarm_es.engine import diagnostics
-from swarm_es.engine.batch import Batch
 from swarm_es.engine.journal import Journal, archived
 from swarm_es.log.commit import Commit
+from swarm_es.log.history import History
+from swarm_es.observe import world
+
+E = TypeVar("E", bound=Event)
+
+
+class Batch:
+    """Made under the lock. `emit` stamps an event, stages it, and folds it into `state`."""
+
+    def __init__(self, journal: Journal, actor: str, state: State) -> None:
+        self.journal, self.layout, self.now = journal, journal.layout, journal.clock()
+        self.actor, self.state = actor, state
+        self._staged = Commit()
+
+    @property
+    def root(self) -> str:
+        """The project's folder."""
+        return self.layout.root(self.state.identity)
+
+    @property
+    def staged(self) -> list[Event]:
+        """The events that are in `state`, and not yet in the history."""
+        return self._staged.events
+
+    def emit(self, event: E) -> E:
+        if upgrade := upgrade_before(event, self.state.format):
+            self.emit(upgrade)
+        force_setattr(event, "seq", self.state.seq + 1)
+        force_setattr(event, "at", self.now)
+        force_setattr(event, "actor", self.actor)
+        stored = self._staged.add(event)
+        evolve(self.state, (stored,))
+        return stored
+
+    def emit_any(self, *events: Event | None) -> None:
+        """For decisions that may be to record nothing."""
+        for event in filter(None, events):
+            self.emit(event)
+
+    def require(self, refusal: Refusal | None) -> None:
+        """A refusal goes on the record, and is raised."""
+        if refusal:
+            self.emit(refusal.event)
+            raise refusal.error
+
+    def liveness(self) -> Liveness:
+        return world.liveness(self.layout, self.state, self.now, self.journal.is_runner)
+
+    def assess(self) -> Assessment:
+        return self.journal.assess(self.state, self.liveness())
 
 
 @final
@@ -61,3 +118,22 @@ def changing(
         raise
     finally:
         journal.release()
+
+
+class Draft(Batch):
+    """It appends nothing. Either `install` swaps all of it in at once, or none of it happened."""
+
+    def __init__(self, journal: Journal, actor: str, prefix: History | None = None) -> None:
+        super().__init__(journal, actor, prefix.state() if prefix else State())
+        self._prefix = prefix
+        self._commits = [self._staged]
+
+    def end_commit(self) -> None:
+        self._staged = Commit()
+        self._commits.append(self._staged)
+
+    def install(self) -> None:
+        self.journal.log.replace(self._prefix, self._commits, self.state)
+        self.journal.projector.start_over()
+        self.journal.tell_subscribers(())  # Its events are old, so none is announced.
+        self.journal.log.save_snapshot_if_due()

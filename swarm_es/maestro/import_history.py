@@ -23,9 +23,8 @@ from swarm_es.domain.search.scoring import to_trail
 from swarm_es.domain.search.space import Walked
 from swarm_es.domain.state import State
 from swarm_es.domain.work.results import Submission, claimed_tokens, number_of, owner
-from swarm_es.engine import best, results
-from swarm_es.engine.draft import Draft
-from swarm_es.engine.scoring import scores
+from swarm_es.engine import best, results, scores
+from swarm_es.engine.transaction import Draft
 from swarm_es.maestro import old_session
 from swarm_es.maestro.old_session import OldPheromone, OldTrail
 from swarm_es.observe import result_files

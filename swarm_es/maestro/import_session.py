@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from swarm_es.disk import archive, files
-from swarm_es.disk.layout import ANALYSIS, BEFORE_IMPORT, CONFIG, SESSION_FILE, Layout
+from swarm_es.disk.layout import ANALYSIS, BEFORE_IMPORT, CONFIG, SESSION_FILE, Layout, own_files
 from swarm_es.domain import documents
 from swarm_es.domain.config import MAX_ITERATIONS, MAX_NODES
 from swarm_es.domain.errors import InvalidInput, Refused
@@ -15,12 +15,10 @@ from swarm_es.domain.records import SKILL, Phase
 from swarm_es.domain.replies import Imported
 from swarm_es.domain.search.convergence import note_stop
 from swarm_es.domain.session import origins
-from swarm_es.engine import lifecycle
-from swarm_es.engine.draft import Draft
+from swarm_es.engine import lifecycle, new_session
+from swarm_es.engine.config_file import ConfigFile
 from swarm_es.engine.journal import Journal, has_files_without_log
-from swarm_es.engine.setup import new_session
-from swarm_es.engine.setup.config_file import ConfigFile
-from swarm_es.engine.setup.own_files import own_files
+from swarm_es.engine.transaction import Draft
 from swarm_es.maestro import old_session, wisdom
 from swarm_es.maestro.import_history import HistoryImport
 from swarm_es.maestro.message_file import MESSAGES

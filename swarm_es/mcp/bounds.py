@@ -10,8 +10,8 @@ from msgspec.structs import asdict
 
 from swarm_es.audit.command.findings import Findings
 from swarm_es.audit.command.reply import Audit
-from swarm_es.disk import files, git_files
-from swarm_es.disk.layout import OWN_FOLDER
+from swarm_es.disk import files
+from swarm_es.disk.layout import OWN_FOLDER, ignore_in_git
 from swarm_es.domain import documents
 from swarm_es.domain.replies import Prompt
 from swarm_es.projections.render import as_json
@@ -55,7 +55,7 @@ def bounded(reply: dict[str, Any]) -> dict[str, Any]:
         return reply
     whole = as_json(reply)
     path = os.path.abspath(os.path.join(OWN_FOLDER, "replies", f"{documents.digest(whole)}.json"))
-    git_files.ignore(OWN_FOLDER)
+    ignore_in_git(OWN_FOLDER)
     files.replace(path, [whole])
     shown, cut = dict(reply), []
     while _size(shown) > MAX_BYTES - _NOTE_BYTES:

@@ -17,7 +17,7 @@ from swarm_es.domain.config_check import ConfigCheck
 from swarm_es.domain.errors import ChoiceNeeded, InvalidInput
 from swarm_es.domain.findings.records import FindingState, Severity
 from swarm_es.domain.replies import Reply
-from swarm_es.engine.setup.new_session import slug
+from swarm_es.engine.new_session import slug
 from swarm_es.mcp.bounds import as_page, part_of
 from swarm_es.session import Session, audit
 

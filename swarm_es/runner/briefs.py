@@ -6,9 +6,8 @@ from swarm_es.agents import Adapter
 from swarm_es.domain.events import AttemptStarted
 from swarm_es.domain.replies import Assignment, Brief
 from swarm_es.domain.work.workers import role_of
-from swarm_es.engine import attempts
+from swarm_es.engine import attempts, report
 from swarm_es.engine.goal import goal_of
-from swarm_es.engine.reporting import finish
 from swarm_es.engine.transaction import Transaction
 from swarm_es.runner.jobs import Job
 
@@ -19,7 +18,7 @@ def job_for(tx: Transaction, attempt: AttemptStarted, adapter: Adapter | None, t
     # An adopted ant of a closed iteration has its prompt already, and is only being watched.
     work: Assignment | Brief = Brief(role=role, iteration=state.iteration, output_path=path, prompt="")
     if role == "analyst":
-        work = replace(work, prompt=finish.analyst_prompt(tx))
+        work = replace(work, prompt=report.analyst_prompt(tx))
     elif role != "ant" or name in state.ants:
         work = goal.work(tx, name, printed=True, with_text=bool(adapter and adapter.needs_text))
         schema = goal.schema(state, name) if adapter else None

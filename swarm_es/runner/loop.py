@@ -22,12 +22,10 @@ from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
 from swarm_es.domain.work.attempts import Respawn, hand_to_runner, taking_over
 from swarm_es.domain.work.workers import has_failed, role_of, roll_call, worker_name
-from swarm_es.engine import attempts, config_edits, lifecycle
-from swarm_es.engine.catch_up import catch_up
+from swarm_es.engine import attempts, config_edits, lifecycle, report
 from swarm_es.engine.journal import EXPECTED, Journal
-from swarm_es.engine.reporting import finish
-from swarm_es.engine.setup.new_session import has_log
-from swarm_es.engine.stepper import Stepper
+from swarm_es.engine.new_session import has_log
+from swarm_es.engine.stepper import Stepper, catch_up
 from swarm_es.engine.transaction import Transaction, changing
 from swarm_es.runner import progress, vanished
 from swarm_es.runner.launchers import Worker
@@ -113,7 +111,7 @@ class Runner:
             catch_up(tx).require_config()  # An edit may extend it.
         if state.phase == "completed":
             gave_up = has_failed(state, worker_name("analyst", state.iteration))
-            if "analyst" in self._pool.launchers and not (gave_up or finish.has_analysis(tx)):
+            if "analyst" in self._pool.launchers and not (gave_up or report.has_analysis(tx)):
                 message = (
                     "The session is completed, so no analyst runs. Give it the report yourself, or extend."
                 )

@@ -12,7 +12,7 @@ from swarm_es.domain.search.rounds import no_verdicts, unverified_error
 from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
 from swarm_es.domain.work.workers import Standing, ants_in, roll_call
-from swarm_es.engine.batch import Batch
+from swarm_es.engine.transaction import Batch
 from swarm_es.runner.pool import Pool
 
 

@@ -10,9 +10,9 @@ from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import SessionStarted
 from swarm_es.domain.replies import Report
+from swarm_es.engine import report
+from swarm_es.engine.config_file import ConfigFile, ConfigSource
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting import report
-from swarm_es.engine.setup.config_file import ConfigFile, ConfigSource
 from swarm_es.runner import launchers
 from swarm_es.runner.jobs import Launcher
 from swarm_es.runner.loop import Options, Runner

@@ -35,13 +35,11 @@ from swarm_es.domain.lifecycle import refusals
 from swarm_es.domain.search.convergence import note_stop
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import ants_in, role_of, roll_call
-from swarm_es.engine import config_edits, lifecycle
-from swarm_es.engine.batch import Batch
-from swarm_es.engine.catch_up import catch_up
-from swarm_es.engine.reporting import finish
-from swarm_es.engine.reporting.book import Book
+from swarm_es.engine import config_edits, lifecycle, report
+from swarm_es.engine.book import Book
 from swarm_es.engine.source import Source
-from swarm_es.engine.transaction import Transaction, changing
+from swarm_es.engine.stepper import catch_up
+from swarm_es.engine.transaction import Batch, Transaction, changing
 from swarm_es.runner import start
 from swarm_es.runner.jobs import Launcher
 from swarm_es.source import history
@@ -157,7 +155,7 @@ class _Pass:
                 config_edits.set_keys(tx, convergence=budget, scoring=scoring)
         if state.phase == "completed":
             tx.emit_any(note_stop(state))
-            finish.finish(tx)
+            report.finish(tx)
         return began
 
     def _preview(self, rehearsal: Batch, tree_has_changed: bool) -> Audit:

@@ -24,11 +24,10 @@ from swarm_es.domain.findings.replies import Coverage, Finding, Gate, Owed, Tall
 from swarm_es.domain.records import Phase, Record
 from swarm_es.domain.replies import Recorded, Reply
 from swarm_es.domain.secrets import mask
-from swarm_es.engine.batch import Batch
+from swarm_es.engine import report
+from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting import finish, report
-from swarm_es.engine.reporting.book import Book
-from swarm_es.engine.transaction import changing
+from swarm_es.engine.transaction import Batch, changing
 from swarm_es.projections import sarif
 from swarm_es.projections.finding_text import code_at, finding_text
 from swarm_es.source.reports import TRIAGE
@@ -163,7 +162,7 @@ def waive(journal: Journal, actor: str) -> None:
             _catch_up(tx)
             if not (due := owed(tx.state.ledger)).is_complete:
                 tx.emit(OwedWaived(lines=due.n_lines, findings=due.to_judge_again))
-            finish.revise(tx)
+            report.revise(tx)
 
 
 def show(journal: Journal, name: str) -> Shown:
@@ -207,7 +206,7 @@ def decide(
                     event, file=triage.write(tx, action, event, reports[entry.reports[0]], earlier)
                 )
             is_shared |= bool(tx.emit(event).file)
-        finish.revise(tx)
+        report.revise(tx)
         done = {"dismiss": "dismissed", "reopen": "open", "rate": f"rated {severity}"}[action]
         message = _message([*named.values()], done if due else f"{done} already")
         if is_shared:

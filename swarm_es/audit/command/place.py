@@ -16,9 +16,9 @@ from swarm_es.domain import documents
 from swarm_es.domain.config import as_list
 from swarm_es.domain.errors import ChoiceNeeded, InvalidInput
 from swarm_es.domain.state import State
+from swarm_es.engine.book import Book
 from swarm_es.engine.journal import EXPECTED
-from swarm_es.engine.reporting.book import Book
-from swarm_es.engine.setup.new_session import slug
+from swarm_es.engine.new_session import slug
 from swarm_es.source import git
 
 

@@ -16,9 +16,9 @@ from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
 from swarm_es.domain.work.cost import Cost, total
 from swarm_es.domain.work.results import is_ant_id
+from swarm_es.engine import report
+from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting import report
-from swarm_es.engine.reporting.book import Book
 from swarm_es.log.history import History
 from swarm_es.source.discovery import count_causes
 

@@ -22,15 +22,15 @@ from swarm_es.domain.work.agent_output import parse_leniently
 from swarm_es.domain.work.attempts import own_claim, scores_file_is_tainted
 from swarm_es.domain.work.results import Judgement
 from swarm_es.domain.work.workers import role_of, worker_name
-from swarm_es.engine import findings, rounds
-from swarm_es.engine.batch import Batch
-from swarm_es.engine.scoring.scores import read_answer
+from swarm_es.engine import results, rounds
+from swarm_es.engine.scores import read_answer
+from swarm_es.engine.transaction import Batch
 from swarm_es.observe.result_files import scores_version
 
 
 def take_result(tx: Batch, event: Judgement) -> None:
     """A part counts as read only if the answer is whole, and the text is still what the ant was shown."""
-    if not (kept := findings.record_judgement(tx, event)):
+    if not (kept := results.record_judgement(tx, event)):
         return
     state, ledger, (ant_id, body) = tx.state, tx.state.ledger, kept
     orders = _orders_of(tx, ant_id)
@@ -46,7 +46,7 @@ def take_result(tx: Batch, event: Judgement) -> None:
         intact = [one for one in intact if source.digest(one) in seen]
     is_whole = not (isinstance(event, ResultRejected) or body.get("incomplete") is True)
 
-    leads = advice.read_leads(ledger, body, partial(findings.node_named, state))
+    leads = advice.read_leads(ledger, body, partial(results.node_named, state))
     counted = [part for part in intact if is_whole and part.file in ledger.files]
     filed = filing.file_result(
         ledger, ant_id, body, source.read, leads=leads, reading=counted, placed=Placer(ledger, source).place
@@ -152,7 +152,7 @@ def _take(tx: Batch, worker: str, answer: dict[str, Any]) -> None:
     if role_of(worker) == "mapper":
         tx.emit(
             MapRecorded(
-                worker=worker, parts=advice.read_map(ledger, answer, partial(findings.node_named, state))
+                worker=worker, parts=advice.read_map(ledger, answer, partial(results.node_named, state))
             )
         )
         return

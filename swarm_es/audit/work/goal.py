@@ -29,11 +29,11 @@ from swarm_es.domain.state import State
 from swarm_es.domain.work.answer_schemas import Schema
 from swarm_es.domain.work.workers import role_of
 from swarm_es.engine import results, rounds
-from swarm_es.engine.batch import Batch
+from swarm_es.engine.book import Book, load_reports
 from swarm_es.engine.goal import Chore
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting.book import Book, load_reports
 from swarm_es.engine.source import Source
+from swarm_es.engine.transaction import Batch
 from swarm_es.projections import markdown_report
 from swarm_es.source.globs import Globs
 

@@ -15,10 +15,10 @@ from swarm_es.domain.findings.records import overlaps
 from swarm_es.domain.records import Orders, Role, ant_name
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import worker_name
-from swarm_es.engine.batch import Batch
 from swarm_es.engine.goal import Chore
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.source import Source
+from swarm_es.engine.transaction import Batch
 from swarm_es.source.measures import standing
 from swarm_es.source.outline import outline
 

@@ -17,8 +17,8 @@ from swarm_es.domain.findings.events import LedgerEvent
 from swarm_es.domain.findings.ledger import Ledger
 from swarm_es.domain.findings.records import CheckedReport
 from swarm_es.domain.state import State
-from swarm_es.engine.batch import Batch
 from swarm_es.engine.source import Source
+from swarm_es.engine.transaction import Batch
 from swarm_es.source import definitions, history
 from swarm_es.source.discovery import Discovery
 from swarm_es.source.globs import Globs

@@ -29,8 +29,8 @@ from swarm_es.domain.findings.ledger import Entry, Ledger, neighbours_of, to_men
 from swarm_es.domain.findings.records import CheckedReport, Claim, Severity, Spot
 from swarm_es.domain.records import Record
 from swarm_es.domain.secrets import mask_document
-from swarm_es.engine.batch import Batch
 from swarm_es.engine.source import Source
+from swarm_es.engine.transaction import Batch
 from swarm_es.projections.render import as_json
 from swarm_es.source.reports import TRIAGE
 

@@ -1,6 +1,7 @@
-"""The report, and its two files in the outputs folder."""
+"""The end of a search: the analyst's turn, the report, its two files, and completion."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -8,20 +9,24 @@ from swarm_es.disk import files
 from swarm_es.disk.layout import ANALYSIS, REPORT, Layout
 from swarm_es.domain import views
 from swarm_es.domain.documents import counted
-from swarm_es.domain.events import AttemptStarted, ReportWritten
+from swarm_es.domain.events import AttemptStarted, ReportWritten, ResultLate, UsageReported
 from swarm_es.domain.findings.ledger import Entry
 from swarm_es.domain.findings.views import tally
+from swarm_es.domain.prompts import analyst
 from swarm_es.domain.replies import Report
 from swarm_es.domain.state import State
 from swarm_es.domain.work.results import is_ant_id
+from swarm_es.engine import lifecycle, report_files
+from swarm_es.engine.book import Book
 from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
-from swarm_es.engine.reporting import report_files
-from swarm_es.engine.reporting.book import Book
 from swarm_es.engine.source import Source
+from swarm_es.engine.transaction import Transaction
 from swarm_es.source.survey import survey
 
 MAX_FINDINGS_LISTED = 300
+_NEWS = (ResultLate, UsageReported)
+"""What may still happen to a completed session, and shows in its report, besides a change of the ledger."""
 
 
 def report(journal: Journal, markdown: bool) -> Report:
@@ -105,3 +110,43 @@ def write_files(journal: Journal, *, only_missing: bool = False) -> list[str]:
         text = analysis or to_markdown(journal, book, built)
         report_files.write(layout, ANALYSIS, text.encode())
     return [layout.output(name) for name in wanted]
+
+
+def has_analysis(tx: Transaction) -> bool:
+    return report_files.analysts_text(tx.layout, tx.state, tx.journal.history()) is not None
+
+
+def analyst_prompt(tx: Transaction) -> str:
+    book = Book(tx.state, tx.journal.history(), tx.staged)
+    text = to_markdown(tx.journal, book, build(tx.journal, book)).rpartition("<!--")[0]
+    return analyst.analyst_prompt(
+        tx.state, text, None if tx.journal.is_runner else tx.layout.output(ANALYSIS)
+    )
+
+
+def revise(tx: Transaction) -> None:
+    """Writes the report files of a completed session again, if something has outdated them."""
+    if tx.state.phase == "completed" and not _is_current(tx):
+        finish(tx)
+
+
+def _is_current(tx: Transaction) -> bool:
+    """Whether the last report on the log came after all that it would show."""
+    state = tx.state
+    if state.report_seq <= max(state.closed[-1].closed_seq if state.closed else 0, state.ledger.seq):
+        return False
+    logged = tx.journal.history().of_type(*_NEWS, first=state.report_seq)
+    return not any(isinstance(event, _NEWS) for event in chain(tx.staged, logged))
+
+
+def finish(tx: Transaction) -> None:
+    """Completes the session unless it is completed, and sees that its report files are there."""
+    state = tx.state
+    if state.phase != "completed":
+        lifecycle.attempt(tx, "complete")
+    is_current = _is_current(tx)
+    if not is_current:
+        tx.emit(ReportWritten(analysis=report_files.analysts_text(tx.layout, state, tx.journal.history())))
+    tx.commit()
+    only_missing = is_current and has_analysis(tx)
+    write_files(tx.journal, only_missing=only_missing)

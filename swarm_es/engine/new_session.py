@@ -12,10 +12,9 @@ from swarm_es.domain.config_check import changed_keys
 from swarm_es.domain.errors import InvalidInput, Refused
 from swarm_es.domain.lifecycle.health import RUN_LIFECYCLES
 from swarm_es.domain.records import SKILL, TERMINAL, Identity
-from swarm_es.engine.draft import Draft
+from swarm_es.engine.config_file import ConfigFile
 from swarm_es.engine.journal import Journal, archived, has_files_without_log
-from swarm_es.engine.setup.config_file import ConfigFile
-from swarm_es.engine.transaction import Transaction, changing
+from swarm_es.engine.transaction import Draft, Transaction, changing
 from swarm_es.log.history import History
 from swarm_es.observe import result_files
 from swarm_es.observe.world import read_run

@@ -1,1 +1,0 @@
-"""The end of a search: its report, and the files that hold it."""

@@ -1,1 +1,0 @@
-"""Getting verified scores onto the record."""

@@ -1,1 +1,0 @@
-"""From a config and a free place to a new session."""
