@@ -10,7 +10,7 @@ from swarm_es.domain import events as e
 from swarm_es.domain.evolve import evolve
 from swarm_es.domain.plan import Ask, Close, Finish, Observed, Open, Policy, RunScript, Start, Wait, plan
 from swarm_es.domain.records import Identity, Orders, Result, Score, Settings, Trail
-from swarm_es.domain.search import plan as search
+from swarm_es.domain.search import rounds as search
 from swarm_es.domain.search.pheromone import Deposited, Stats
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import Liveness

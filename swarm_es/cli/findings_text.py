@@ -12,10 +12,9 @@ from swarm_es.audit.command.findings import Findings, Shown
 from swarm_es.audit.command.reply import Audit
 from swarm_es.cli.terminal import chain, field, say
 from swarm_es.disk.layout import from_root
-from swarm_es.domain.documents import counted, shorten
+from swarm_es.domain.documents import counted, flatten, shorten
 from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.claims import summary_of
-from swarm_es.domain.findings.outline import flatten
 from swarm_es.domain.findings.replies import CONFIRMED, Coverage, Finding, Owed, Tally
 from swarm_es.domain.records import TERMINAL
 from swarm_es.domain.replies import BestAnt, Report

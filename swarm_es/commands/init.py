@@ -15,7 +15,6 @@ from swarm_es.domain.lifecycle import advice, refusals
 from swarm_es.domain.records import SKILL, Settings
 from swarm_es.domain.replies import Started
 from swarm_es.domain.search.space import Space
-from swarm_es.domain.session import origins
 from swarm_es.engine import lifecycle, new_session
 from swarm_es.engine.config_file import ConfigFile, ConfigSource
 from swarm_es.engine.journal import Journal
@@ -76,7 +75,7 @@ def _first_event(
     discovered = given.discover(root, journal.goals[given.config.swarm.goal]) if discover else ()
     settings = given.settle(given.find_script(journal.layout, root))
     run_id = new_session.generated_run_id(task or given.config.ant_prompt.objective, journal)
-    return origins.start(
+    return new_session.first_event(
         new_session.new_identity(journal, run_id, root=root),
         settings,
         new_session.draw_seed(),

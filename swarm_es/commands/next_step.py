@@ -14,7 +14,7 @@ from swarm_es.domain.findings.claims import summary_of
 from swarm_es.domain.findings.views import tally
 from swarm_es.domain.lifecycle import advice
 from swarm_es.domain.plan import Ask, Due, Finish, Policy, Start, Wait
-from swarm_es.domain.prompts.parts import retry_note
+from swarm_es.domain.prompts import retry_note
 from swarm_es.domain.records import Rejection
 from swarm_es.domain.replies import Assignment, BriefAssignment, Prompt, Step
 from swarm_es.domain.work import attempts, budget

@@ -1,4 +1,4 @@
-"""Turning a config document into a SwarmConfig, with every error named at once."""
+"""Checking a config, with every error named at once, and what an edit of it changes."""
 
 import difflib
 from collections import Counter
@@ -8,12 +8,16 @@ from typing import Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from swarm_es.domain.config import MAX_NODES, Guarded, SwarmConfig, TaskSpace, as_list
+from swarm_es.domain.config import MAX_NODES, Guarded, Lifecycle, SwarmConfig, TaskSpace, as_list
 from swarm_es.domain.documents import brief, listing
 from swarm_es.domain.errors import InvalidInput
+from swarm_es.domain.events import ConfigChanged
 from swarm_es.domain.lifecycle.machine import OWN_GUARDS
+from swarm_es.domain.records import Settings
 from swarm_es.domain.search.space import Space
+from swarm_es.domain.state import State
 
 Section = TypeVar("Section", bound=Struct)
 _CHOICES = {
@@ -22,6 +26,7 @@ _CHOICES = {
     "task_space.start_nodes": '"any", "weighted" or a list of nodes',
     "task_space.edges": '"complete" or a list of pairs of nodes',
 }
+_AT_ONCE = ("scoring.", "convergence.", "lifecycle.")
 
 
 class ConfigCheck:
@@ -156,3 +161,47 @@ def to_document(config: SwarmConfig, unknown: dict[str, Any]) -> dict[str, Any]:
             section = section[name]
         section[key] = value
     return document
+
+
+def is_fixed(key: str) -> bool:
+    return key.startswith("task_space.") or key in ("aco.tau_init", "swarm.goal")
+
+
+def config_change(state: State, settings: Settings) -> ConfigChanged:
+    limit = settings.config.max_iterations
+    return ConfigChanged(
+        keys=tuple(changed_keys(state.config, settings.config)),
+        settings=replace(settings, config=replace(settings.config, task_space=TaskSpace())),
+        max_iterations=state.max_iterations if limit == state.config.max_iterations else limit,
+        guards_removed=tuple(
+            f"{name} on {trigger}"
+            for trigger, names in state.config.lifecycle.guards.items()
+            for name in names
+            if name not in settings.config.lifecycle.guards.get(trigger, ())
+        ),
+    )
+
+
+def change_of_guards(state: State, edited: Lifecycle) -> ConfigChanged | None:
+    """The rest of the edit waits for its usual time, which for a session that has ended never comes."""
+    old = state.config.lifecycle
+    config = replace(state.config, lifecycle=replace(old, guards=edited.guards))
+    return (
+        None if edited.guards == old.guards else config_change(state, replace(state.settings, config=config))
+    )
+
+
+def part_for_the_open_iteration(state: State, change: ConfigChanged) -> ConfigChanged:
+    """A budget or a scorer may be all that keeps it from closing. The rest waits: it was dispatched under the old."""
+    old, keys = state.config, tuple(key for key in change.keys if key.startswith(_AT_ONCE))
+    if keys == change.keys:
+        return change
+    config = replace(change.settings.config, swarm=old.swarm, aco=old.aco, ant_prompt=old.ant_prompt)
+    return replace(
+        change,
+        keys=keys,
+        settings=replace(change.settings, config=config, file_digest=state.settings.file_digest),
+        max_iterations=change.max_iterations
+        if "convergence.max_iterations" in keys
+        else state.max_iterations,
+    )

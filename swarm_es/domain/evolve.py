@@ -33,10 +33,56 @@ from swarm_es.domain.state import (
     State,
     Worker,
 )
-from swarm_es.domain.work import billing
 from swarm_es.domain.work.cost import Bill
 from swarm_es.domain.work.results import is_ant_id
 from swarm_es.domain.work.workers import MAX_FAILURES, role_of, worker_name
+
+
+def open_bill(state: State, event: e.AttemptStarted) -> None:
+    bills = state.bills.setdefault(event.worker, [])
+    if bills and bills[-1] == Bill(is_open=True):  # A resume leased it, and left it for the runner to start.
+        bills.pop()
+    bills.append(Bill(attempt=event.number, is_open=True))
+
+
+def close_bill(state: State, event: e.AttemptEnded) -> None:
+    bill = _latest(state, event.worker)
+    bill.tokens = bill.tokens if event.tokens is None else event.tokens
+    bill.usd, bill.at_least, bill.model, bill.is_open = event.usd, event.at_least, event.model, False
+    if event.ending in ("passing", "limit", "setup") and not (bill.tokens or bill.usd or bill.at_least):
+        state.bills[event.worker].pop()  # It was turned away before anything was bought.
+
+
+def close_all(state: State) -> None:
+    """A fork will never see its parent's attempts end."""
+    for bills in state.bills.values():
+        for bill in bills:
+            bill.is_open = False
+
+
+def add_claim(state: State, worker: str | None, tokens: int) -> None:
+    """A worker's own figure. With 0 it gave none, and all that is known is that it ran."""
+    if worker or tokens:
+        bill = _latest(state, worker or "")
+        bill.is_open &= bill.attempt > 0
+        if tokens and not bill.is_reported:
+            bill.tokens = (bill.tokens or 0) + tokens
+
+
+def take_report(state: State, event: e.UsageReported) -> None:
+    bill = _latest(state, event.worker)
+    bill.is_open &= bill.attempt > 0
+    if event.tokens is not None:
+        bill.tokens, bill.is_reported = event.tokens, True
+    if event.usd is not None:
+        bill.usd = event.usd
+
+
+def _latest(state: State, worker: str) -> Bill:
+    bills = state.bills.setdefault(worker, [])
+    if not bills:
+        bills.append(Bill())
+    return bills[-1]
 
 
 class DoesNotFollow(Exception):
@@ -95,7 +141,7 @@ def _forked(state: State, event: e.SessionForked) -> None:
     state.missing = {name: came for name, came in state.missing.items() if name not in state.ants}
     state.dismissed, state.workers, state.report_seq, state.requested = {}, {}, 0, {}
     state.was_given_a_scorer = False
-    billing.close_all(state)
+    close_all(state)
     for ant in state.ants.values():
         ant.lease, ant.rejected = None, False
 
@@ -166,7 +212,7 @@ def _withdrawn(state: State, event: e.WorkWithdrawn) -> None:
     for name in event.workers:
         if ant := state.ants.get(name):
             if ant.lease:  # It was started, and may have cost anything.
-                billing.add_claim(state, name, 0)
+                add_claim(state, name, 0)
             ant.is_withdrawn, ant.lease = True, None
             if state.audit_pass:
                 state.audit_pass.n_ants -= 1
@@ -198,7 +244,7 @@ def _attempt_started(state: State, event: e.AttemptStarted) -> None:
     state.driven_by_runner = True
     worker = state.workers.setdefault(event.worker, Worker())
     worker.attempts, worker.running = event.number, event
-    billing.open_bill(state, event)
+    open_bill(state, event)
 
 
 def _attempt_ended(state: State, event: e.AttemptEnded) -> None:
@@ -209,7 +255,7 @@ def _attempt_ended(state: State, event: e.AttemptEnded) -> None:
     if event.ending in ("failed", "cap"):  # What ran into its cap would only do so again.
         worker.failures = worker.failures + 1 if event.ending == "failed" else MAX_FAILURES
         worker.last_failure = event.reason
-    billing.close_bill(state, event)
+    close_bill(state, event)
     if ant := state.ants.get(event.worker):
         ant.lease, ant.rejected = None, False  # The process is gone, whatever its heartbeats promised.
 
@@ -217,7 +263,7 @@ def _attempt_ended(state: State, event: e.AttemptEnded) -> None:
 def _killed(state: State, event: e.WorkersKilled) -> None:
     for name in event.leases:
         state.ants[name].lease = None
-        billing.add_claim(state, name, 0)  # It was started, and may have cost anything.
+        add_claim(state, name, 0)  # It was started, and may have cost anything.
 
 
 def _runner_started(state: State, event: e.RunnerStarted) -> None:
@@ -227,18 +273,18 @@ def _runner_started(state: State, event: e.RunnerStarted) -> None:
 def _accepted(state: State, event: e.ResultAccepted) -> None:
     ant = state.ants[event.ant_id]
     ant.result, ant.lease, ant.voided_scores = event.result, None, event.voided_scores
-    billing.add_claim(state, event.ant_id, event.tokens)
+    add_claim(state, event.ant_id, event.tokens)
 
 
 def _late(state: State, event: e.ResultLate) -> None:
     state.missing[event.ant_id] = True
-    billing.add_claim(state, event.ant_id, event.tokens)
+    add_claim(state, event.ant_id, event.tokens)
 
 
 def _rejected(state: State, event: e.ResultRejected) -> None:
     state.rejected_digests.add(event.digest)
     state.n_rejected += 1
-    billing.add_claim(state, event.ant_id, event.tokens)
+    add_claim(state, event.ant_id, event.tokens)
     if state.round and (event.ant_id is None or event.ant_id in state.ants):
         state.round.rejections.append(Rejection(file=event.file, ant=event.ant_id, reason=event.reason))
         if ant := state.ants.get(event.ant_id or ""):
@@ -295,7 +341,7 @@ def _ended(state: State, event: e.IterationClosed | e.IterationEnded) -> None:
     state.missing.update(dict.fromkeys(event.missing, False))
     for name in event.missing:
         if state.ants[name].lease:  # It was started, and may have cost anything.
-            billing.add_claim(state, name, 0)
+            add_claim(state, name, 0)
     state.round = None
 
 
@@ -318,7 +364,7 @@ def _report_written(state: State, event: e.ReportWritten) -> None:
     state.report_seq = event.seq
     analyst = worker_name("analyst", state.iteration)
     if event.analysis and analyst in state.requested:  # Only its report shows that one was started.
-        billing.add_claim(state, analyst, 0)
+        add_claim(state, analyst, 0)
 
 
 def _transition(state: State, event: e.TransitionAttempted) -> None:
@@ -430,7 +476,7 @@ _FOLDS: dict[type[e.Event], tuple[Callable[[State, Any], None], bool, bool]] = {
     e.AntsLeased: (_leased, True, True),
     e.Heartbeat: (_heartbeat, True, False),
     e.RunnerStarted: (_runner_started, False, False),
-    e.UsageReported: (billing.take_report, False, True),
+    e.UsageReported: (take_report, False, True),
     e.AttemptStarted: (_attempt_started, True, True),
     e.AttemptEnded: (_attempt_ended, False, True),
     e.WorkersKilled: (_killed, False, True),

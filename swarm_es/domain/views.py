@@ -5,7 +5,7 @@ from copy import deepcopy
 from swarm_es.domain.events import IterationClosed, IterationEnded
 from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.views import fallen_summaries
-from swarm_es.domain.prompts.ant import ant_prompt
+from swarm_es.domain.prompts import ant_prompt
 from swarm_es.domain.records import Orders, RuleCheck, Trail, iteration_of
 from swarm_es.domain.replies import AntCounts, Assignment, BestAnt, CurvePoint, TrailLine, Update
 from swarm_es.domain.search.convergence import best_after, check_rules, fired_rules

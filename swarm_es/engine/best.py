@@ -17,11 +17,11 @@ from swarm_es.domain.findings.check import citations
 from swarm_es.domain.findings.ledger import Entry
 from swarm_es.domain.findings.records import Lead
 from swarm_es.domain.plan import Due, Open
-from swarm_es.domain.prompts.parts import text_to_read
+from swarm_es.domain.prompts import text_to_read
 from swarm_es.domain.records import Reading, Trail
 from swarm_es.domain.replies import Assignment, Brief, RankedPath, Report, Update
-from swarm_es.domain.search import plan, scoring
 from swarm_es.domain.search import rounds as search
+from swarm_es.domain.search import scoring
 from swarm_es.domain.search.convergence import note_stop
 from swarm_es.domain.search.space import NodeEstimate
 from swarm_es.domain.state import State
@@ -42,7 +42,7 @@ _AROUND_A_CITATION = 15
 
 class Best:
     needs_tools = True
-    due = staticmethod(plan.due)
+    due = staticmethod(search.due)
     take_answer = staticmethod(scores.take_answer)
     take_files = staticmethod(scores.record_file)
 

@@ -5,11 +5,16 @@ from collections.abc import Mapping
 from swarm_es.disk import files
 from swarm_es.disk.layout import CONFIG, Layout
 from swarm_es.domain import documents
-from swarm_es.domain.config_check import changed_keys, to_document
+from swarm_es.domain.config_check import (
+    changed_keys,
+    config_change,
+    is_fixed,
+    part_for_the_open_iteration,
+    to_document,
+)
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import ConfigChanged
 from swarm_es.domain.search.convergence import has_converged, note_stop
-from swarm_es.domain.session import config_changes
 from swarm_es.domain.state import State
 from swarm_es.engine import lifecycle
 from swarm_es.engine.config_file import ConfigFile
@@ -32,18 +37,18 @@ def take_in(tx: Batch) -> InvalidInput | None:
         return error
     if state.round is None:
         _apply(tx, change)
-    elif (part := config_changes.part_for_the_open_iteration(state, change)).keys:
+    elif (part := part_for_the_open_iteration(state, change)).keys:
         _apply(tx, part)
     return None
 
 
 def changed_config(state: State, layout: Layout, root: str, given: ConfigFile) -> ConfigChanged:
     keys = changed_keys(state.config, given.config)
-    for key in filter(config_changes.is_fixed, keys):
+    for key in filter(is_fixed, keys):
         given.check.fail(key, "cannot change once the session has started; put it back, or start another")
     same_script = state.settings.script and not {"scoring.script_path", "scoring.mode"} & set(keys)
     script = state.settings.script if same_script else given.find_script(layout, root)
-    return config_changes.change(state, given.settle(script))
+    return config_change(state, given.settle(script))
 
 
 def _apply(tx: Batch, change: ConfigChanged) -> None:

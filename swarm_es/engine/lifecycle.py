@@ -5,13 +5,12 @@ from typing import Any
 from swarm_es.disk import files
 from swarm_es.disk.layout import CONFIG
 from swarm_es.domain import documents
-from swarm_es.domain.config_check import ConfigCheck
+from swarm_es.domain.config_check import ConfigCheck, change_of_guards
 from swarm_es.domain.events import TransitionAttempted
 from swarm_es.domain.lifecycle import advice, machine
 from swarm_es.domain.lifecycle.guards import Case, Request
 from swarm_es.domain.lifecycle.health import Assessment
 from swarm_es.domain.records import TERMINAL, Trigger
-from swarm_es.domain.session.config_changes import change_of_guards
 from swarm_es.engine import attempts, report_files
 from swarm_es.engine.transaction import Batch
 

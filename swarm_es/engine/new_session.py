@@ -4,14 +4,16 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from swarm_es.disk import files, platform
 from swarm_es.disk.layout import CONFIG, Layout, StrPath, from_root
 from swarm_es.domain import documents
 from swarm_es.domain.config_check import changed_keys
 from swarm_es.domain.errors import InvalidInput, Refused
+from swarm_es.domain.events import FORMAT, SessionStarted
 from swarm_es.domain.lifecycle.health import RUN_LIFECYCLES
-from swarm_es.domain.records import SKILL, TERMINAL, Identity
+from swarm_es.domain.records import SKILL, TERMINAL, Identity, Settings
 from swarm_es.engine.config_file import ConfigFile
 from swarm_es.engine.journal import Journal, archived, has_files_without_log
 from swarm_es.engine.transaction import Draft, Transaction, changing
@@ -147,3 +149,9 @@ def find_roles(skill_root: StrPath | None, project: str) -> dict[str, str]:
     root = skill_root or (in_project if complete(in_project) else SKILL_FOLDER)
     paths = {role: os.path.abspath(role_file(root, role)) for role in ROLES}
     return {role: documents.text(from_root(path, project)) for role, path in paths.items()}
+
+
+def first_event(identity: Identity, settings: Settings, drawn_seed: int, **facts: Any) -> SessionStarted:
+    """`facts` are the skill, the task, the discovered nodes and the role files."""
+    seed = drawn_seed if settings.config.swarm.seed is None else settings.config.swarm.seed
+    return SessionStarted(format=FORMAT, identity=identity, settings=settings, seed=seed, **facts)

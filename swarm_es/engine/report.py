@@ -7,12 +7,11 @@ from msgspec.structs import replace
 
 from swarm_es.disk import files
 from swarm_es.disk.layout import ANALYSIS, REPORT, Layout
-from swarm_es.domain import views
+from swarm_es.domain import prompts, views
 from swarm_es.domain.documents import counted
 from swarm_es.domain.events import AttemptStarted, ReportWritten, ResultLate, UsageReported
 from swarm_es.domain.findings.ledger import Entry
 from swarm_es.domain.findings.views import tally
-from swarm_es.domain.prompts import analyst
 from swarm_es.domain.replies import Report
 from swarm_es.domain.state import State
 from swarm_es.domain.work.results import is_ant_id
@@ -119,7 +118,7 @@ def has_analysis(tx: Transaction) -> bool:
 def analyst_prompt(tx: Transaction) -> str:
     book = Book(tx.state, tx.journal.history(), tx.staged)
     text = to_markdown(tx.journal, book, build(tx.journal, book)).rpartition("<!--")[0]
-    return analyst.analyst_prompt(
+    return prompts.analyst_prompt(
         tx.state, text, None if tx.journal.is_runner else tx.layout.output(ANALYSIS)
     )
 

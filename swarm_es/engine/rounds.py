@@ -7,7 +7,7 @@ from swarm_es.domain import views
 from swarm_es.domain.errors import RuntimeFailure
 from swarm_es.domain.events import IterationOpened, OrdersAdded, ReportWritten
 from swarm_es.domain.lifecycle import refusals
-from swarm_es.domain.prompts.parts import text_to_read
+from swarm_es.domain.prompts import text_to_read
 from swarm_es.domain.records import Orders, result_file_name
 from swarm_es.domain.replies import Assignment
 from swarm_es.domain.search.rounds import no_results

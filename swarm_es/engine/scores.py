@@ -9,7 +9,7 @@ from swarm_es.disk import files
 from swarm_es.disk.layout import Layout
 from swarm_es.domain import documents
 from swarm_es.domain.findings import verdicts
-from swarm_es.domain.prompts.scorer import finding_to_judge, results_to_score, scorer_prompt
+from swarm_es.domain.prompts import finding_to_judge, results_to_score, scorer_prompt
 from swarm_es.domain.records import Score
 from swarm_es.domain.replies import Brief
 from swarm_es.domain.search.scoring import (

@@ -14,7 +14,6 @@ from swarm_es.domain.lifecycle.health import SESSION_STATUSES
 from swarm_es.domain.records import SKILL, Phase
 from swarm_es.domain.replies import Imported
 from swarm_es.domain.search.convergence import note_stop
-from swarm_es.domain.session import origins
 from swarm_es.engine import lifecycle, new_session
 from swarm_es.engine.config_file import ConfigFile
 from swarm_es.engine.journal import Journal, has_files_without_log
@@ -105,7 +104,7 @@ def _first_event(
     run_id = claimed_run_id(described) or new_session.generated_run_id(task, journal)
     if "skill" not in described:
         notes.append(f"{SESSION_FILE} names no skill; it is taken to be {SKILL}")
-    return origins.start(
+    return new_session.first_event(
         new_session.new_identity(journal, run_id, run_may_be_over=True),
         settings,
         new_session.draw_seed(),

@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from swarm_es.domain.documents import counted, listing, shorten
+from swarm_es.domain.documents import as_text, counted, flatten, listing, shorten
 from swarm_es.domain.events import ResultLate, ResultReceived
 from swarm_es.domain.findings import claims
 from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.ledger import Entry, Ledger
-from swarm_es.domain.findings.outline import as_text, flatten
 from swarm_es.domain.findings.views import fallen_summaries
-from swarm_es.domain.prompts.ant import OBJECTIVE
+from swarm_es.domain.prompts import OBJECTIVE
 from swarm_es.domain.records import Trail, ant_order
 from swarm_es.domain.replies import Report
 from swarm_es.domain.search.scoring import all_trails

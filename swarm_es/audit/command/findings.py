@@ -13,12 +13,11 @@ from swarm_es.audit.rules.owed import gate, owed
 from swarm_es.audit.work import triage
 from swarm_es.audit.work.survey import survey
 from swarm_es.disk.layout import from_root
-from swarm_es.domain.documents import brief, listing
+from swarm_es.domain.documents import brief, flatten, listing
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.findings import verdicts, views
 from swarm_es.domain.findings.events import OwedWaived
 from swarm_es.domain.findings.ledger import Entry
-from swarm_es.domain.findings.outline import flatten
 from swarm_es.domain.findings.records import SEVERITIES, STATES, Severity, is_at_least
 from swarm_es.domain.findings.replies import Coverage, Finding, Gate, Owed, Tally
 from swarm_es.domain.records import Phase, Record

@@ -6,8 +6,7 @@ from typing import Any
 from swarm_es.domain.config import as_list
 from swarm_es.domain.findings.ledger import Entry
 from swarm_es.domain.findings.records import overlaps
-from swarm_es.domain.prompts.ant import known_here
-from swarm_es.domain.prompts.parts import MATERIAL, bullets, delivery, quoted, sections
+from swarm_es.domain.prompts import MATERIAL, bullets, delivery, known_here, quoted, sections
 from swarm_es.domain.state import State
 from swarm_es.domain.work import answer_schemas as shape
 

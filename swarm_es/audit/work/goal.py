@@ -20,7 +20,7 @@ from swarm_es.domain.findings.events import MapRecorded
 from swarm_es.domain.findings.ledger import Entry, Mention
 from swarm_es.domain.findings.views import coverage
 from swarm_es.domain.plan import Close, Due, Open, Order, Start
-from swarm_es.domain.prompts.scorer import finding_to_judge
+from swarm_es.domain.prompts import finding_to_judge
 from swarm_es.domain.records import Reading
 from swarm_es.domain.replies import Assignment, Brief, Report, Update
 from swarm_es.domain.search.convergence import note_stop

@@ -4,8 +4,7 @@ import re
 from itertools import islice
 from typing import Any, NamedTuple
 
-from swarm_es.domain.documents import brief, listing, shorten
-from swarm_es.domain.findings.outline import as_text, flatten, unpacked
+from swarm_es.domain.documents import as_text, brief, flatten, listing, shorten, unpacked
 from swarm_es.domain.findings.records import SEVERITIES, Claim, Severity
 
 MAX_FINDINGS = 500

@@ -6,11 +6,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from swarm_es.domain.documents import digest
+from swarm_es.domain.documents import digest, flatten
 from swarm_es.domain.findings import check, claims, merging
 from swarm_es.domain.findings.events import FindingReported, ResultChecked, SourceRecorded
 from swarm_es.domain.findings.ledger import Ledger, Mention, to_mention
-from swarm_es.domain.findings.outline import flatten
 from swarm_es.domain.findings.records import CheckedReport, Fingerprint, Lead, Lines, Spot
 from swarm_es.domain.records import Reading
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from swarm_es.domain.documents import Unusable, brief, listing
+from swarm_es.domain.documents import Unusable, brief, flatten, listing
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.findings import claims
 from swarm_es.domain.findings.events import (
@@ -15,7 +15,6 @@ from swarm_es.domain.findings.events import (
 )
 from swarm_es.domain.findings.filing import new_id
 from swarm_es.domain.findings.ledger import Entry, Ledger
-from swarm_es.domain.findings.outline import flatten
 from swarm_es.domain.findings.records import SEVERITIES, Look
 
 MAX_JUDGED_AT_ONCE = 60

@@ -16,7 +16,7 @@ from swarm_es.domain.events import (
     UsageReported,
     WorkersKilled,
 )
-from swarm_es.domain.prompts.parts import retry_note
+from swarm_es.domain.prompts import retry_note
 from swarm_es.domain.records import AttemptKind, Ending, Phase, Record
 from swarm_es.domain.state import State, Worker
 from swarm_es.domain.work.agent_output import find_document

@@ -9,11 +9,10 @@ from msgspec.structs import replace
 from swarm_es.audit.rules import prompts
 from swarm_es.domain import events as e
 from swarm_es.domain import views
-from swarm_es.domain.documents import counted
+from swarm_es.domain.documents import as_text, counted, flatten
 from swarm_es.domain.findings.check import flagged
 from swarm_es.domain.findings.claims import evidence_of, summary_of
 from swarm_es.domain.findings.ledger import Entry, Ledger
-from swarm_es.domain.findings.outline import as_text, flatten
 from swarm_es.domain.findings.records import SEVERITIES, CheckedReport
 from swarm_es.domain.findings.replies import Owed
 from swarm_es.domain.findings.views import tally

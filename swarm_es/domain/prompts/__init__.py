@@ -1,1 +1,0 @@
-"""What ants, scorers and analysts are told. Each prompt is complete by itself."""

@@ -1,1 +1,0 @@
-"""Where a session comes from, and what people tell it: edits, feedback and messages."""
