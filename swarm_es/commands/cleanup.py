@@ -10,7 +10,7 @@ from swarm_es.domain.replies import Cleaned
 from swarm_es.engine import lifecycle
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.transaction import changing
-from swarm_es.log.commit import Commit
+from swarm_es.log.log import Commit
 from swarm_es.maestro.plugin import SHARED_FILES, keep_meta_in_step
 
 

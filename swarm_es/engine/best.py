@@ -32,8 +32,7 @@ from swarm_es.engine.book import Book
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Batch
 from swarm_es.projections import markdown_best
-from swarm_es.source.globs import Globs
-from swarm_es.source.survey import survey
+from swarm_es.source.globs import Globs, node_files
 
 TOP_PATHS = 5
 MAX_UNVISITED_LISTED = 1000
@@ -55,7 +54,7 @@ class Best:
         if isinstance(due, Open):
             rounds.pass_the_guards(tx)
             project = Source(tx.layout, tx.state).project
-            files = survey(project, tx.state.space, tx.state.ledger.files)
+            files = node_files(project, tx.state.space, tx.state.ledger.files)
             tx.emit_any(
                 filing.source_change(tx.state.ledger, dict(files), project.commit() if files else None)
             )

@@ -21,7 +21,7 @@ from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Transaction
-from swarm_es.source.survey import survey
+from swarm_es.source.globs import node_files
 
 MAX_FINDINGS_LISTED = 300
 _NEWS = (ResultLate, UsageReported)
@@ -77,7 +77,7 @@ def build(journal: Journal, book: Book) -> Report:
 def _changes_since(layout: Layout, state: State) -> str:
     if not (before := state.ledger.files):
         return ""
-    now = survey(Source(layout, state).project, state.space, before)
+    now = node_files(Source(layout, state).project, state.space, before)
     if not (changed := sum(before.get(name) != now.get(name) for name in {*before, *now})):
         return " No file has changed since."
     files = f"{counted(changed, 'file')} {'has' if changed == 1 else 'have'}"

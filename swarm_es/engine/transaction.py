@@ -15,8 +15,8 @@ from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import Liveness
 from swarm_es.engine import diagnostics
 from swarm_es.engine.journal import Journal, archived
-from swarm_es.log.commit import Commit
 from swarm_es.log.history import History
+from swarm_es.log.log import Commit
 from swarm_es.observe import world
 
 E = TypeVar("E", bound=Event)

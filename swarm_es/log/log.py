@@ -4,20 +4,37 @@ import os
 import threading
 from collections.abc import Iterable
 from itertools import chain, pairwise
+from typing import TypeVar
 
 from swarm_es.disk import archive
 from swarm_es.disk.layout import LOG, Layout
 from swarm_es.domain.documents import digest
+from swarm_es.domain.events import Event
 from swarm_es.domain.replies import Head
 from swarm_es.domain.state import SHAPE, State
 from swarm_es.log import codec
 from swarm_es.log.chain import START, LogDamaged, seal
-from swarm_es.log.commit import Commit
 from swarm_es.log.file import LogFile
 from swarm_es.log.history import History, fold, latest_snapshot
 from swarm_es.log.reader import Reader
 from swarm_es.log.snapshots import Snapshots
 from swarm_es.log.waiting import Patience
+
+E = TypeVar("E", bound=Event)
+
+
+class Commit:
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+        self.records: list[bytes] = []
+
+    def add(self, event: E) -> E:
+        """Returns the event as a replay will read it, which also proves that it can be read."""
+        record = codec.encode(event)
+        stored: E = codec.decode(record)  # type: ignore[assignment]
+        self.records.append(record)
+        self.events.append(stored)
+        return stored
 
 
 class Log:

@@ -15,8 +15,8 @@ from swarm_es.disk import attempt_files
 from swarm_es.domain.errors import QuotaReached
 from swarm_es.domain.records import AttemptKind
 from swarm_es.domain.work.attempts import Outcome
-from swarm_es.runner import caller, remote
-from swarm_es.runner.jobs import Handle, Job, Launcher, in_thread
+from swarm_es.runner import remote
+from swarm_es.runner.jobs import Handle, Job, Launcher, current_caller, in_thread
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -73,7 +73,7 @@ class ThreadLauncher(Launcher):
     kind: AttemptKind = "call"
 
     def __init__(self, function: Call) -> None:
-        self._function, self._caller = function, caller.current()
+        self._function, self._caller = function, current_caller()
 
     def start(self, job: Job) -> Handle:
         work = partial(call, self._function, job.work, self._caller.loop)

@@ -12,9 +12,8 @@ from typing import Any, TypeVar
 from swarm_es.domain.errors import SwarmError
 from swarm_es.domain.records import AttemptKind
 from swarm_es.domain.work.attempts import Outcome
-from swarm_es.runner.caller import CURRENT, Caller, current
 from swarm_es.runner.calls import Call, as_outcome, failure
-from swarm_es.runner.jobs import Handle, Job, Launcher, in_thread
+from swarm_es.runner.jobs import CURRENT, Caller, Handle, Job, Launcher, current_caller, in_thread
 
 T = TypeVar("T")
 _LONGEST_TURN_SECONDS = 0.2
@@ -94,7 +93,7 @@ class EventLoop:
     def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._closing = asyncio.Event()
-        self.caller = current()
+        self.caller = current_caller()
 
     def submit(self, work: Coroutine[Any, Any, Outcome]) -> "Future[Outcome]":
         loop = self.caller.loop or self._own()

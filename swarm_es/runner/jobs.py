@@ -1,11 +1,12 @@
-"""What a worker is given, and the handle on it while it works."""
+"""What a worker is given, the handle on it while it works, and whoever called `run`."""
 
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from swarm_es.agents import Adapter
 from swarm_es.domain.records import AttemptKind, Record
@@ -13,6 +14,7 @@ from swarm_es.domain.replies import Assignment, Brief
 from swarm_es.domain.work.attempts import Outcome
 
 T = TypeVar("T")
+CURRENT: ContextVar["Caller"] = ContextVar("the caller of this run")
 
 
 class Job(Record, frozen=True, kw_only=True):
@@ -81,3 +83,29 @@ def in_thread(work: Callable[[], T]) -> "Future[T]":
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+
+class Caller:
+    """A plain one: the run has the caller's own thread."""
+
+    loop: "AbstractEventLoop | None" = None
+
+    def __init__(self) -> None:
+        self.context = copy_context()
+        self.news = threading.Event()
+        self.has_cancelled = False
+
+    def wait_for_news(self) -> None:
+        """Or until it is time to look at what others have done, and at the clock."""
+        self.news.wait(0.2)
+
+    def tell(self, listener: Callable[[T], object], what: T) -> None:
+        listener(what)
+
+
+def current_caller() -> Caller:
+    return CURRENT.get(None) or Caller()

@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from typing import Literal
 
-from swarm_es.commands import transitions as resume
+from swarm_es.commands import transitions
 from swarm_es.disk import platform
 from swarm_es.disk.files import HeldFile
-from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, Refused, SwarmError
+from swarm_es.disk.layout import Layout
+from swarm_es.domain.documents import listing
+from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, Refused, RuntimeFailure, SwarmError
 from swarm_es.domain.events import AttemptEnded
 from swarm_es.domain.lifecycle import advice, refusals
 from swarm_es.domain.plan import Ask, Due, Finish, Policy, Start, Wait
@@ -27,7 +29,7 @@ from swarm_es.engine.journal import EXPECTED, Journal
 from swarm_es.engine.new_session import has_log
 from swarm_es.engine.stepper import Stepper, catch_up
 from swarm_es.engine.transaction import Transaction, changing
-from swarm_es.runner import progress, vanished
+from swarm_es.runner import progress
 from swarm_es.runner.launchers import Worker
 from swarm_es.runner.pool import Pool
 
@@ -92,7 +94,7 @@ class Runner:
                     pass
         except EXPECTED as error:
             if self._lock and not has_log(self._journal.layout):
-                raise vanished.leave(self._journal.layout, self._pool) from error
+                raise _log_has_vanished(self._journal.layout, self._pool) from error
             raise
         finally:
             self._journal.is_runner = False
@@ -125,7 +127,7 @@ class Runner:
         self._check_scorer(state)
         has_scorer = "scorer" in self._pool.launchers
         tx.require(refusals.unless_verification_holds(state, has_scorer or options.allow_unverified))
-        _, again = resume.reopen(tx, "run", options.confirm, options.respawn)
+        _, again = transitions.reopen(tx, "run", options.confirm, options.respawn)
         attempts.end_dead(tx, "analyst")
         tx.emit(taking_over(options.was_given_a_scorer or (has_scorer and state.was_given_a_scorer)))
         tx.emit_any(hand_to_runner(state, again, tx.actor))
@@ -218,3 +220,16 @@ class Runner:
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
+
+
+def _log_has_vanished(layout: Layout, pool: Pool) -> RuntimeFailure:
+    """Processes go on without us. Calls cannot, so they are awaited, and their results are left as files."""
+    pool.finish_calls()
+    under_way = (
+        f" These were under way, and were not stopped: {listing(pool.names, 50)}." if pool.names else ""
+    )
+    message = (
+        f"The log {layout.log} vanished during the run.{under_way} Bring the session back (after `git stash -u`: "
+        "`git stash pop`), and only then repeat the command: it takes up their work. Sooner, it would start anew."
+    )
+    return RuntimeFailure("log_vanished", message, ("status",), ants=pool.names)

@@ -8,20 +8,23 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from swarm_es.agents import Adapter
 from swarm_es.disk import attempt_files, files
 from swarm_es.domain.events import AttemptEnded, AttemptStarted
 from swarm_es.domain.records import iteration_of
+from swarm_es.domain.replies import Assignment, Brief
 from swarm_es.domain.state import State
 from swarm_es.domain.work.attempts import Outcome
 from swarm_es.domain.work.budget import budgets
 from swarm_es.domain.work.results import answer_as_submission, is_awaited
 from swarm_es.domain.work.workers import role_of
-from swarm_es.engine import attempts
+from swarm_es.engine import attempts, report
+from swarm_es.engine.goal import goal_of
 from swarm_es.engine.transaction import Transaction
 from swarm_es.observe.attempt_output import STOPPED, too_slow
 from swarm_es.projections.render import as_json
-from swarm_es.runner import briefs, caller, calls, processes, programs
-from swarm_es.runner.jobs import Handle, Job, Launcher
+from swarm_es.runner import calls, processes, programs
+from swarm_es.runner.jobs import Handle, Job, Launcher, current_caller
 
 _SECONDS_TO_REPORT_COST = 60.0
 """How long an ant may stay after handing in its result, under a budget: agents report their cost as they exit."""
@@ -44,7 +47,7 @@ class _UnderWay:
 class Pool:
     def __init__(self, launchers: dict[str, Launcher], timeout: float | None) -> None:
         self.launchers = launchers
-        self.caller = caller.current()
+        self.caller = current_caller()
         self._timeout = timeout
         self._to_launch: list[tuple[AttemptStarted, Job]] = []
         self._under_way: dict[str, _UnderWay] = {}
@@ -77,13 +80,13 @@ class Pool:
         for name in names:
             launcher = self.launchers[role_of(name)]
             attempt = attempts.begin(tx, name, launcher.kind)
-            job = briefs.job_for(tx, attempt, launcher.adapter, self._timeout)
+            job = _job_for(tx, attempt, launcher.adapter, self._timeout)
             self._to_launch.append((attempt, replace(job, usd_left=usd_left)))
 
     def adopt(self, tx: Transaction, attempt: AttemptStarted) -> None:
         launcher = self.launchers.get(role_of(attempt.worker))
         adapter = launcher.adapter if launcher else None
-        job = briefs.job_for(tx, attempt, adapter, self._timeout)
+        job = _job_for(tx, attempt, adapter, self._timeout)
         if attempt.kind == "process":
             self._watch(attempt, job, processes.adopt(job, (tx.now - attempt.at).total_seconds(), adapter))
         elif launcher and launcher.kind == attempt.kind:
@@ -211,3 +214,27 @@ def _outcome_of(future: "Future[Outcome]") -> Outcome:
         return STOPPED
     except BaseException as error:
         return calls.failure(error)
+
+
+def _job_for(tx: Transaction, attempt: AttemptStarted, adapter: Adapter | None, timeout: float | None) -> Job:
+    state, goal, name, role = tx.state, goal_of(tx.journal, tx.state), attempt.worker, role_of(attempt.worker)
+    path, schema = attempts.output_path(tx.layout, name), None
+    # An adopted ant of a closed iteration has its prompt already, and is only being watched.
+    work: Assignment | Brief = Brief(role=role, iteration=state.iteration, output_path=path, prompt="")
+    if role == "analyst":
+        work = replace(work, prompt=report.analyst_prompt(tx))
+    elif role != "ant" or name in state.ants:
+        work = goal.work(tx, name, printed=True, with_text=bool(adapter and adapter.needs_text))
+        schema = goal.schema(state, name) if adapter else None
+    return Job(
+        work=replace(work, prompt=attempt.note + work.prompt),
+        worker=name,
+        key=f"{name}.{attempt.number}-{state.identity.uid}",
+        session=tx.layout.session,
+        stem=tx.layout.attempt_stem(name, attempt.number),
+        timeout=timeout,
+        root=tx.root,
+        named=state.space.nodes if state.nodes_are_files else (),
+        schema=schema,
+        needs_tools=goal.needs_tools,
+    )

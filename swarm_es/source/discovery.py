@@ -1,4 +1,4 @@
-"""Finding the text files of a project."""
+"""Finding the text files of a project, without our own reports and decisions among them."""
 
 import os
 import posixpath
@@ -10,10 +10,11 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+import msgspec
+
 from swarm_es.domain import documents
 from swarm_es.domain.config import MAX_NODES
 from swarm_es.domain.errors import InvalidInput
-from swarm_es.source import reports
 from swarm_es.source.ignores import Patterns, is_valid
 from swarm_es.source.project import (
     MISSING,
@@ -32,6 +33,11 @@ EXCLUDED, EMPTY_SUBMODULE = "excluded", "empty submodule"
 _LOCK_FILE = r".*[.-]lock(\.json|\.ya?ml|\.hcl|file)?|npm-shrinkwrap\.json|go(\.work)?\.sum"
 _MINIFIED = r".*\.(min\.(m?js|css)|([cm]?[jt]s|css)\.map)"
 SETTLED_SECONDS = 3  # a file that is newer could change again without a new time stamp
+TRIAGE = ".swarm-es-triage"
+_LOGS = (".txt", ".text", ".log", ".out")
+_MARKDOWN = r"(?s)(.*)<!-- written by swarm-es, (\w+) -->\s*"
+_PAGE = r"""(?s)<!doctype html>.{0,999}trusted-types 'none'">.{0,999}<title>swarm-es<"""
+_TEXT_REPLY = r"(?m)^(findings {4}[\d,]+ open|text {8}[\d,]+ lines? in [\d,]+ files?$)"
 
 
 class Fingerprint(NamedTuple):
@@ -133,7 +139,7 @@ def _if_worth_reading(path: str, is_tracked: bool) -> Fingerprint:
         raise Unreadable(path, MINIFIED)
     found, is_report = _glance(path, _version(path))
     # Anyone can commit a file that looks like ours, and a page or JSON may be code.
-    if reports.is_decision(path) or (is_report and (not is_tracked or base.endswith(".sarif"))):
+    if is_decision(path) or (is_report and (not is_tracked or base.endswith(".sarif"))):
         raise Unreadable(path, OWN)
     return found
 
@@ -155,4 +161,36 @@ def _version(path: str) -> Hashable:
 @lru_cache(maxsize=100_000)
 def _glance(path: str, version: Hashable) -> tuple[Fingerprint, bool]:
     text = load(path, path)
-    return Fingerprint(text.digest, text.n_lines), reports.is_report(path, text.saved)
+    return Fingerprint(text.digest, text.n_lines), is_report(path, text.saved)
+
+
+def is_decision(path: str) -> bool:
+    folder, suffix = os.path.basename(os.path.dirname(path)), os.path.splitext(path)[1]
+    return folder == TRIAGE and suffix in ("", ".txt", ".md", ".json", ".toml", ".yaml")
+
+
+def is_report(path: str, content: str) -> bool:
+    """Each kind counts only under an ending that fits it, so no mark hides a program."""
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix in (".html", ".htm"):
+        return bool(re.match(_PAGE, content))
+    if suffix in (".md", ".markdown", *_LOGS) and (marked := re.fullmatch(_MARKDOWN, content)):
+        return marked[2] == documents.digest(marked[1].encode())  # Once edited, it is the user's.
+    if suffix in _LOGS and re.search(_TEXT_REPLY, content):
+        return True
+    return suffix in ("", ".json", ".sarif", *_LOGS) and _is_our_json(content)
+
+
+def _is_our_json(content: str) -> bool:
+    try:
+        document = msgspec.json.decode(content)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    match document:
+        case {"runs": [{"tool": {"driver": {"name": "swarm-es"}}}]}:
+            return True
+        case {"status": str(), "command": str(), "next": str(command)} if command.startswith("swarm-es "):
+            return True
+        case {"status": "ok", "command": "audit" | "findings" | "report" | "status", "run_id": _}:
+            return True
+    return False

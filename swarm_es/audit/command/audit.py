@@ -42,7 +42,7 @@ from swarm_es.engine.stepper import catch_up
 from swarm_es.engine.transaction import Batch, Transaction, changing
 from swarm_es.runner import start
 from swarm_es.runner.jobs import Launcher
-from swarm_es.source import history
+from swarm_es.source import git
 from swarm_es.source.discovery import count_causes
 from swarm_es.source.outline import MAX_BYTES
 
@@ -66,7 +66,7 @@ class _Pass:
         self._request, self._where, self._actor = request, where, request.options.actor
         self.layout = Layout.of_run(where.run_dir)
         self._journal = open_journal(self.layout)
-        base = history.merge_base(where.root, request.since) if request.since else None
+        base = git.merge_base(where.root, request.since) if request.since else None
         self._asked = passes.Asked(
             ants=request.ants,
             max_usd=request.options.max_usd,

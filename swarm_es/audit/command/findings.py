@@ -29,7 +29,7 @@ from swarm_es.engine.journal import Journal
 from swarm_es.engine.transaction import Batch, changing
 from swarm_es.projections import sarif
 from swarm_es.projections.finding_text import code_at, finding_text
-from swarm_es.source.reports import TRIAGE
+from swarm_es.source.discovery import TRIAGE
 
 FORMATS = ("json", "markdown", "sarif")
 

@@ -1,16 +1,29 @@
-"""Deals what is left to the measures: the stretches of the highest `tau^alpha * eta^beta`, neighbours together."""
+"""Deals out the stretches of the highest `tau^alpha * eta^beta`, neighbours together.
+
+A stretch is a run of a file's pieces that is long enough to be weighed, and to be read alone. Pheromone lies where
+the findings are.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from swarm_es.audit.rules.scent import Clues, scent
-from swarm_es.audit.rules.stretches import Ranges, Stretches
-from swarm_es.colony.arrays import Bools, Floats, Ints, best_first
+from swarm_es.colony.arrays import Bools, Floats, Ints, best_first, sums
+from swarm_es.colony.terrain import ETA_POWER
 from swarm_es.domain.config import Aco
 
+SHORTEST, USUAL = 90, 120
+_FILE = 1 << 32
+"""A line's place in the whole tree is its number, plus this many times the number of its file."""
+
+Ranges = Mapping[int, Sequence[tuple[int, int]]]
+"""By file, first and last lines."""
+FILE_DOUBT, FOLDER_DOUBT = 1.5, 4.0  # the prior is worth this many findings
+IMPORTED = 1.3
+LEAD, LEAD_STRETCHES, AMONG_THE_BEST = 4.0, 3, 0.95
 REASONS = (
     "following a lead",
     "reading near earlier findings",
@@ -18,14 +31,102 @@ REASONS = (
     "reading the most promising of what is unread",
     "reading again where most may be left",
 )
-
 # Weights are logarithms, and these add to them.
 CHANCE = 0.03  # the scale of each file's luck
 EACH_READING = math.log(0.15)  # what a reader leaves for the next, who tends to see the same things
 SAME_FILE, SAME_FOLDER = 4.0, 2.0  # these decide who reads a stretch, not whether it is read
-
 NOTABLE = math.log(1.1)  # less pheromone than this is not given as a reason
 SPARE_SHARE = 0.07  # of its lines, an ant may leave this much unused so that no stretch is cut
+
+
+class Stretches(NamedTuple):
+    """An entry of each array for each stretch."""
+
+    file: Ints
+    first: Ints
+    last: Ints
+    log_eta: Floats
+    matches: Bools
+    """It has the words of a specific objective."""
+    seams: Mapping[int, Sequence[int]]
+    """By file, in order, the lines at which a definition starts."""
+
+    @property
+    def sizes(self) -> Ints:
+        return self.last - self.first + 1
+
+    def split_at(self, ranges: Ranges) -> "Stretches":
+        """Cut further, so that no range begins or ends within a stretch. The stretches are in order."""
+        (starts, ends), (firsts, lasts) = self._places(), _places_of(ranges)
+        cuts = np.unique(np.concatenate([starts, firsts, lasts + 1, ends + 1]))
+        whole = starts.searchsorted(cuts[:-1], side="right") - 1
+        is_within = (whole >= 0) & (cuts[:-1] <= ends[whole])
+        whole, first, last = whole[is_within], cuts[:-1][is_within] % _FILE, (cuts[1:][is_within] - 1) % _FILE
+        return Stretches(self.file[whole], first, last, self.log_eta[whole], self.matches[whole], self.seams)
+
+    def overlaps(self, ranges: Ranges) -> Ints:
+        """For each stretch, how many of the ranges share a line with it."""
+        (starts, ends), (firsts, lasts) = self._places(), _places_of(ranges)
+        return np.asarray(
+            np.sort(firsts).searchsorted(ends, side="right") - np.sort(lasts).searchsorted(starts)
+        )
+
+    def _places(self) -> tuple[Ints, Ints]:
+        return self.file * _FILE + self.first, self.file * _FILE + self.last
+
+
+def _places_of(ranges: Ranges) -> tuple[Ints, Ints]:
+    places = [file * _FILE + line for file, each in ranges.items() for lines in each for line in lines]
+    firsts, lasts = np.array(places, dtype=np.int64).reshape(-1, 2).T
+    return firsts, lasts
+
+
+def runs_of(ends: Sequence[int]) -> list[tuple[int, int]]:
+    """From the last line of each piece of a file."""
+    starts = [0]
+    for end in ends:
+        if end - starts[-1] >= USUAL and ends[-1] - end >= SHORTEST:
+            starts.append(end)
+    return [(start + 1, end) for start, end in pairwise([*starts, *ends[-1:]])]
+
+
+class Clues(NamedTuple):
+    """What the ants have reported, by file."""
+
+    found: Mapping[int, float]
+    """Open findings, each by how far it is believed."""
+    imported: Sequence[int]
+    """The files that those with findings draw on."""
+    leads: Sequence[int]
+
+
+class Scent(NamedTuple):
+    log_tau: Floats
+    is_lead: Bools
+
+
+def scent(stretches: Stretches, times_read: Ints, folders: Ints, clues: Clues) -> Scent:
+    """tau is how much more a stretch's file and folder have yielded than their eta promised."""
+    rate = np.exp((stretches.log_eta - stretches.log_eta.max()) / ETA_POWER)
+    found = np.zeros(len(folders))
+    found[list(clues.found)] = list(clues.found.values())
+    seen = sums(stretches.file, rate * stretches.sizes * (times_read > 0), len(folders))
+    expected = seen * found.sum() / max(seen.sum(), 1e-300)
+
+    in_folder, expected_in_folder = (sums(folders, each, len(folders))[folders] for each in (found, expected))
+    tau = (FOLDER_DOUBT + in_folder) / (FOLDER_DOUBT + expected_in_folder)
+    tau *= (FILE_DOUBT + found) / (FILE_DOUBT + expected * tau)
+    tau[list(clues.imported)] *= IMPORTED
+    log_tau = np.log(tau)[stretches.file]
+
+    # An ant that gives a lead knows more than the prior does. A lead is spent once its stretches are read.
+    is_lead, best = np.zeros(len(rate), dtype=bool), np.quantile(stretches.log_eta, AMONG_THE_BEST)
+    for file in clues.leads:
+        own = np.flatnonzero(stretches.file == file)
+        is_lead[own[best_first(rate[own])[:LEAD_STRETCHES]]] = True
+    is_lead &= times_read == 0
+    log_tau += is_lead * (np.log(LEAD) + (best - stretches.log_eta).clip(min=0) / ETA_POWER)
+    return Scent(log_tau, is_lead)
 
 
 class Known(NamedTuple):

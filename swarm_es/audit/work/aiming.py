@@ -8,10 +8,8 @@ from contextlib import closing, suppress
 
 import numpy as np
 
-from swarm_es.audit.rules.dealer import Dealer, Known
-from swarm_es.audit.rules.scent import Clues
+from swarm_es.audit.rules.dealer import Clues, Dealer, Known, Stretches, runs_of
 from swarm_es.audit.rules.shares import Group, by_file
-from swarm_es.audit.rules.stretches import Stretches, runs_of
 from swarm_es.colony.terrain import ETA_POWER
 from swarm_es.domain.findings.ledger import Ledger
 from swarm_es.domain.findings.records import KnownPiece, without

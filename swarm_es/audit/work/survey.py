@@ -19,11 +19,10 @@ from swarm_es.domain.findings.records import CheckedReport
 from swarm_es.domain.state import State
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Batch
-from swarm_es.source import definitions, history
+from swarm_es.source import definitions, git
 from swarm_es.source.discovery import Discovery
-from swarm_es.source.globs import Globs
+from swarm_es.source.globs import Globs, node_files
 from swarm_es.source.project import Project, Unreadable, is_secret
-from swarm_es.source.survey import survey as survey_nodes
 from swarm_es.source.text import Text
 
 
@@ -94,10 +93,10 @@ def _cut_the_change(
     project: Project, base: str, files: Container[str], left_out: dict[str, str]
 ) -> tuple[dict[str, Cut], dict[str, Text], dict[str, str]]:
     """The files that differ from a commit, and those of them that are left out."""
-    earlier = history.changed_since(project.root, base)
+    earlier = git.changed_since(project.root, base)
     texts = {text.name: text for text in _texts(project, (name for name in earlier if name in files))}
     olds = {
-        name: history.text_at(project.root, base, old)
+        name: git.text_at(project.root, base, old)
         for name, old in earlier.items()
         if old and (name in texts or not project.has(name))
         if old == name or not is_secret(project.path_of(old))  # Its lines would be shown as removed.
@@ -115,7 +114,7 @@ def _cut_the_change(
 def _list(project: Project, state: State, exclude: Sequence[str]) -> Discovery:
     space = state.config.task_space
     if not space.auto_discover_from:
-        return Discovery(survey_nodes(project, state.space, state.ledger.files), {})
+        return Discovery(node_files(project, state.space, state.ledger.files), {})
     return Globs(project, replace(space, exclude=(*as_list(space.exclude), *exclude))).texts()
 
 

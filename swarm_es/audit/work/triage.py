@@ -32,7 +32,7 @@ from swarm_es.domain.secrets import mask_document
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Batch
 from swarm_es.projections.render import as_json
-from swarm_es.source.reports import TRIAGE
+from swarm_es.source.discovery import TRIAGE
 
 Action = Literal["dismiss", "reopen", "rate"]
 _Text = Annotated[str, msgspec.Meta(min_length=1, max_length=5000)]
