@@ -8,9 +8,10 @@ import subprocess
 import pytest
 
 import swarm_es
-from swarm_es import InvalidInput
+from swarm_es.domain.config import TaskSpace
 from swarm_es.source import git as repository
 from swarm_es.source.discovery import count_causes, discover
+from swarm_es.source.globs import Globs
 from swarm_es.source.imports import Imports
 from swarm_es.source.project import Project, Unreadable
 from swarm_es.source.text import MOST_SHOWN, Text, numbered_together
@@ -31,6 +32,14 @@ def plant(root, files):
 def git(root, *words):
     who = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
     return subprocess.run(["git", *who, *words], cwd=root, check=True, capture_output=True, text=True).stdout
+
+
+def among(project, paths, exclude=()):
+    return Globs(project, TaskSpace(auto_discover_from=tuple(paths), exclude=tuple(exclude))).texts()
+
+
+def numbered(text, first, last):
+    return numbered_together([(text, first, last)])[0]
 
 
 def cause_of(project, name):
@@ -128,7 +137,7 @@ def test_what_is_named_outright_stays(tmp_path, has_repository):
         "uv.lock": "x",
     }
 
-    found = discover(plant(tmp_path, files), ["gen", "./c.json", str(tmp_path / "uv.lock")])
+    found = among(plant(tmp_path, files), ["gen", "./c.json", "uv.lock"])
 
     assert (list(found.files), found.left_out) == (
         ["c.json", "gen/a.py", "uv.lock"],
@@ -158,7 +167,7 @@ def test_what_git_tracks_is_read_and_what_it_ignores_is_named(tmp_path):
     assert list(found.files) == [".gitignore", "new/a.py", "src/lib/store.py"]
     assert found.left_out == {"mine": "ignored", "src/lib/built.py": "ignored"}
     assert project.read("src/lib/store.py").content == CODE
-    assert list(discover(project, ["src/lib", "mine"]).files) == [
+    assert list(among(project, ["src/lib", "mine"]).files) == [
         "mine/a.py",
         "src/lib/built.py",
         "src/lib/store.py",
@@ -222,12 +231,10 @@ def test_files_of_secrets_are_left_out(tmp_path):
 def test_exclusions_are_lines_of_a_gitignore_at_the_root(tmp_path):
     project = plant(tmp_path, dict.fromkeys(["src/a.py", "src/a.md", "src/keep.md", "src/gen/b.py"], "x"))
 
-    found = discover(project, ["src"], exclude=["*.md", "!keep.md", "/src/gen/"])
+    found = among(project, ["src"], exclude=["*.md", "!keep.md", "/src/gen/"])
 
     assert list(found.files) == ["src/a.py", "src/keep.md"]
-    assert found.left_out == {"src/a.md": "excluded", "src/gen": "excluded"}
-    with pytest.raises(InvalidInput, match="! is not a pattern"):
-        discover(project, exclude=["!"])
+    assert found.left_out == {"src/a.md": "excluded", "src/gen/b.py": "excluded"}
 
 
 @needs_git
@@ -288,7 +295,7 @@ def test_a_notebooks_cells_are_read_and_its_outputs_are_not(tmp_path, indent):
 
     text = project.read("a.ipynb")
 
-    shown = [line.partition("| ")[2] for line in text.numbered(1, 999).split("\n")]
+    shown = [line.partition("| ")[2] for line in numbered(text, 1, 999).split("\n")]
     assert shown == ["# %% markdown", "# Title", "# %% code", "# %% code", "x = 1", 'save("é")']
     line = saved[: saved.index("save(")].count("\n") + 1 if indent else 7
     assert list(text.occurrences('save("é")')) == [(line, line)]
@@ -305,8 +312,8 @@ def test_long_lines_are_cut_so_that_no_prompt_is_huge(tmp_path):
     *many, ordinary = numbered_together([(bundle, 1, 1)] * 1000 + [(code, 1, 5)])
 
     assert list(discover(project).files) == ["a.py", "bundle.js"]
-    assert bundle.numbered(1, 2) == f"1| {bundle.lines[0][:2000]} [cut]\n2| end()"
-    assert sum(map(len, many)) < MOST_SHOWN * 1.1 and ordinary == code.numbered(1, 5)
+    assert numbered(bundle, 1, 2) == f"1| {bundle.lines[0][:2000]} [cut]\n2| end()"
+    assert sum(map(len, many)) < MOST_SHOWN * 1.1 and ordinary == numbered(code, 1, 5)
 
 
 @pytest.mark.parametrize(
@@ -324,12 +331,6 @@ def test_a_quote_is_found_in_any_encoding(tmp_path, words, encoding):
     project = plant(tmp_path, {"a.py": ("x = f(1)\n" * 30_000 + f"fail('{words}')\n").encode(encoding)})
 
     assert list(project.read("a.py").occurrences(words)) == [(30_001, 30_001)]
-
-
-@pytest.mark.parametrize(("path", "problem"), [("nope", "missing"), ("..", "outside the project")])
-def test_a_path_that_cannot_be_searched_is_named(tmp_path, path, problem):
-    with pytest.raises(InvalidInput, match=f"{path} is {problem}"):
-        discover(Project(str(tmp_path)), [path])
 
 
 def test_names_as_models_spell_them(tmp_path):
@@ -397,7 +398,7 @@ def test_a_quote_is_found_white_space_aside(quote, places):
 
 
 def test_numbered_lines_stay_within_the_file():
-    assert Text("a", "one\x0cpage\ntwo").numbered(-1, 9) == "1| one\x0cpage\n2| two"
+    assert numbered(Text("a", "one\x0cpage\ntwo"), -1, 9) == "1| one\x0cpage\n2| two"
 
 
 def test_imports_and_links_lead_to_their_files():

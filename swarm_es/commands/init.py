@@ -78,7 +78,6 @@ def _first_event(
     return new_session.first_event(
         new_session.new_identity(journal, run_id, root=root),
         settings,
-        new_session.draw_seed(),
         skill=SKILL,
         task=task,
         discovered=discovered,

@@ -134,10 +134,6 @@ def slug(text: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:32].strip("-") or "swarm"
 
 
-def draw_seed() -> int:
-    return int.from_bytes(os.urandom(4))
-
-
 def find_roles(skill_root: StrPath | None, project: str) -> dict[str, str]:
     def complete(root: StrPath) -> bool:
         return all(os.path.isfile(role_file(root, role)) for role in ROLES)
@@ -151,7 +147,8 @@ def find_roles(skill_root: StrPath | None, project: str) -> dict[str, str]:
     return {role: documents.text(from_root(path, project)) for role, path in paths.items()}
 
 
-def first_event(identity: Identity, settings: Settings, drawn_seed: int, **facts: Any) -> SessionStarted:
+def first_event(identity: Identity, settings: Settings, **facts: Any) -> SessionStarted:
     """`facts` are the skill, the task, the discovered nodes and the role files."""
-    seed = drawn_seed if settings.config.swarm.seed is None else settings.config.swarm.seed
+    if (seed := settings.config.swarm.seed) is None:
+        seed = int.from_bytes(os.urandom(4))
     return SessionStarted(format=FORMAT, identity=identity, settings=settings, seed=seed, **facts)

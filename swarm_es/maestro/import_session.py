@@ -107,7 +107,6 @@ def _first_event(
     return new_session.first_event(
         new_session.new_identity(journal, run_id, run_may_be_over=True),
         settings,
-        new_session.draw_seed(),
         skill=str(described.get("skill", SKILL)),
         task=task,
         discovered=discovered,

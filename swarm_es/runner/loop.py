@@ -15,14 +15,14 @@ from swarm_es.disk.files import HeldFile
 from swarm_es.disk.layout import Layout
 from swarm_es.domain.documents import listing
 from swarm_es.domain.errors import ChoiceNeeded, InvalidInput, Refused, RuntimeFailure, SwarmError
-from swarm_es.domain.events import AttemptEnded
+from swarm_es.domain.events import AttemptEnded, RunnerStarted
 from swarm_es.domain.lifecycle import advice, refusals
 from swarm_es.domain.plan import Ask, Due, Finish, Policy, Start, Wait
 from swarm_es.domain.records import Record
 from swarm_es.domain.replies import Progress
 from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
-from swarm_es.domain.work.attempts import Respawn, hand_to_runner, taking_over
+from swarm_es.domain.work.attempts import Respawn, hand_to_runner
 from swarm_es.domain.work.workers import has_failed, role_of, roll_call, worker_name
 from swarm_es.engine import attempts, config_edits, lifecycle, report
 from swarm_es.engine.journal import EXPECTED, Journal
@@ -129,7 +129,8 @@ class Runner:
         tx.require(refusals.unless_verification_holds(state, has_scorer or options.allow_unverified))
         _, again = transitions.reopen(tx, "run", options.confirm, options.respawn)
         attempts.end_dead(tx, "analyst")
-        tx.emit(taking_over(options.was_given_a_scorer or (has_scorer and state.was_given_a_scorer)))
+        must_keep_a_scorer = options.was_given_a_scorer or (has_scorer and state.was_given_a_scorer)
+        tx.emit(RunnerStarted(has_scorer=must_keep_a_scorer))
         tx.emit_any(hand_to_runner(state, again, tx.actor))
         for attempt in state.running_attempts():
             if attempt.kind == "cluster" and self._pool.launchers["ant"].kind != "cluster":

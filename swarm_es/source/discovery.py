@@ -5,20 +5,15 @@ import posixpath
 import re
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 import msgspec
 
 from swarm_es.domain import documents
 from swarm_es.domain.config import MAX_NODES
-from swarm_es.domain.errors import InvalidInput
-from swarm_es.source.ignores import Patterns, is_valid
 from swarm_es.source.project import (
-    MISSING,
-    OUTSIDE,
     OWN,
     UNREADABLE,
     VERSION_CONTROL,
@@ -61,28 +56,16 @@ class Candidate(NamedTuple):
     is_tracked: bool = False
 
 
-def discover(project: Project, paths: Sequence[str] = (".",), exclude: Sequence[str] = ()) -> Discovery:
-    """The text files at and below some paths, which are absolute or from the project's root.
-
-    `exclude` are lines of a .gitignore at the root.
-    """
+def discover(project: Project) -> Discovery:
+    """All the text files of a project."""
     project.look_again()
-    if invalid := [line for line in exclude if not is_valid(line)]:
-        raise InvalidInput("invalid_pattern", f"{invalid[0]} is not a pattern.", ("audit", "--help"))
-    starts = [os.path.realpath(project.path_of(given.replace("\\", "/"))) for given in paths]
-    for given, start in zip(paths, starts, strict=True):
-        if not project.holds(start) or not os.path.exists(start):
-            problem = MISSING if project.holds(start) else f"{OUTSIDE}, which is {project.root}"
-            raise InvalidInput("invalid_path", f"{given} is {problem}.", ("audit", "--help"))
-    walks = (walk(project, start, project.name_of(start), Patterns(exclude)) for start in starts)
-    return texts_among(chain.from_iterable(walks))
+    return texts_among(walk(project, project.root, ""))
 
 
-def walk(project: Project, start: str, name: str, excluded: Patterns | None = None) -> Iterator[Candidate]:
+def walk(project: Project, start: str, name: str) -> Iterator[Candidate]:
     """Each file at or below a real path, and each entry that is left out. No link is followed."""
-    cause = EXCLUDED if excluded and any(excluded.verdicts(name, os.path.isdir(start))) else None
-    if cause or not os.path.isdir(start):
-        yield Candidate(name, start, cause, is_named=True)
+    if not os.path.isdir(start):
+        yield Candidate(name, start, is_named=True)
         return
     ignores, folders = project.below(start).ignores, [(start, name)]
     while folders:
@@ -95,9 +78,7 @@ def walk(project: Project, start: str, name: str, excluded: Patterns | None = No
         for entry in entries:
             is_folder, inner = entry.is_dir(follow_symlinks=False), posixpath.join(name, entry.name)
             cause, is_tracked = judge(entry.path, is_folder, ignores), ignores.status(entry.path) == "tracked"
-            if excluded and excluded.verdict(inner, is_folder):
-                cause = cause or EXCLUDED
-            elif entry.is_symlink() or (is_folder and os.path.realpath(entry.path) != entry.path):
+            if entry.is_symlink() or (is_folder and os.path.realpath(entry.path) != entry.path):
                 cause = cause or LINK  # the second kind is a junction on Windows
             elif documents.text(entry.name) != entry.name:
                 cause = cause or UNREADABLE  # a name that is not Unicode cannot be told to an ant

@@ -44,10 +44,6 @@ class Text:
     def digest(self) -> str:
         return documents.digest(self.saved.encode())
 
-    def numbered(self, first_line: int, last_line: int) -> str:
-        """The part of a range that exists, as `12| text` lines for a prompt."""
-        return numbered_together([(self, first_line, last_line)])[0]
-
     def occurrences(self, quote: str) -> Iterator[tuple[int, int]]:
         """The first and last line of each place that has the quote, white space aside."""
         places = list(_places(mask(quote), *self._squeezed))

@@ -12,7 +12,6 @@ from swarm_es.domain.events import (
     AttemptEnded,
     AttemptStarted,
     RoleRequested,
-    RunnerStarted,
     UsageReported,
     WorkersKilled,
 )
@@ -87,10 +86,6 @@ def killing(state: State, reason: str) -> WorkersKilled:
     leases = tuple(name for name, ant in state.ants.items() if ant.lease and state.is_terminal)
     workers = tuple(attempt.worker for attempt in state.running_attempts())
     return WorkersKilled(workers=workers, leases=leases, reason=reason)
-
-
-def taking_over(has_scorer: bool) -> RunnerStarted:
-    return RunnerStarted(has_scorer=has_scorer)
 
 
 def scores_file_is_tainted(state: State, scores_version: str | None) -> bool:
