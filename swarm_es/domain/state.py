@@ -315,5 +315,9 @@ class State(Struct, kw_only=True, dict=True):
     def needs_scorer(self) -> bool:
         return self.config.scoring.mode == "llm" or self.was_given_a_scorer
 
+    def is_running(self, worker: str) -> bool:
+        """Whether a runner has begun an attempt at it, and the end of that is not on record."""
+        return worker in self.workers and self.workers[worker].running is not None
+
     def running_attempts(self) -> list[AttemptStarted]:
         return [worker.running for worker in self.workers.values() if worker.running]

@@ -21,6 +21,7 @@ from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Transaction
+from swarm_es.log.history import History
 from swarm_es.source.globs import node_files
 
 MAX_FINDINGS_LISTED = 300
@@ -44,9 +45,7 @@ def after_run(journal: Journal, since: int, was_completed: bool) -> Report:
     """The report, and what this call of `run` added to it: an old answer must not look new."""
     state, history = journal.read_state()
     book = Book(state, history)
-    ants = {
-        event.worker for event in history.of_type(AttemptStarted, first=since + 1) if is_ant_id(event.worker)
-    }
+    ants = ants_started(history, since)
     warnings = []
     if was_completed and not ants:
         warnings = [f"No ant ran: this session was completed before.{_changes_since(journal.layout, state)}"]
@@ -54,6 +53,11 @@ def after_run(journal: Journal, since: int, was_completed: bool) -> Report:
     return replace(
         build(journal, book), command="run", findings_path=path, ants_run=len(ants), warnings=tuple(warnings)
     )
+
+
+def ants_started(history: History, since: int) -> set[str]:
+    started = history.of_type(AttemptStarted, first=since + 1)
+    return {event.worker for event in started if is_ant_id(event.worker)}
 
 
 def build(journal: Journal, book: Book) -> Report:

@@ -51,9 +51,7 @@ def take_answer(tx: Batch, worker: str, answer: Any) -> str | None:
     state = tx.state
     if state.round is None or worker != worker_name("scorer", state.iteration):
         return None
-    is_its_own = (
-        worker in state.workers and state.workers[worker].running
-    )  # Else `update` was given the answer.
+    is_its_own = state.is_running(worker)  # Otherwise `update` was given the answer.
     problem = record_file(tx, tx.layout) if is_its_own else None
     try:
         if (without_score(state) or not is_its_own) and (given := read_answer(answer, "scores")) is not None:

@@ -215,8 +215,7 @@ def _withdraw_what_is_stuck(tx: Transaction) -> None:
         if not orders.digests or len(source.intact(orders)) < len(orders.reading):
             stuck.append(name)
     for name in state.helpers:
-        is_running = name in state.workers and state.workers[name].running
-        if role_of(name) == "scorer" and not is_running and name not in state.requested:
+        if role_of(name) == "scorer" and not state.is_running(name) and name not in state.requested:
             stuck.append(name)
     if stuck:
         tx.emit(WorkWithdrawn(workers=tuple(stuck), reason="the audit was typed again"))

@@ -8,14 +8,13 @@ from swarm_es.audit.rules.owed import INCOMPLETE, PASSED, gate
 from swarm_es.disk.layout import ANALYSIS, from_root
 from swarm_es.disk.platform import join_command
 from swarm_es.domain.documents import counted, listing
-from swarm_es.domain.events import AttemptEnded, AttemptStarted
+from swarm_es.domain.events import AttemptEnded
 from swarm_es.domain.findings.events import PassBegan, ResultChecked
 from swarm_es.domain.findings.replies import Coverage, Finding, Gate, Owed, Tally
 from swarm_es.domain.replies import Reply, Report
 from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
 from swarm_es.domain.work.cost import Cost, total
-from swarm_es.domain.work.results import is_ant_id
 from swarm_es.engine import report
 from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
@@ -67,8 +66,7 @@ def conclude(
     state, history = journal.read_state()
     book = Book(state, history)
     done, run_dir = report.build(journal, book), journal.layout.run_dir or ""
-    started = history.of_type(AttemptStarted, first=since_seq + 1)
-    ants = {event.worker for event in started if is_ant_id(event.worker)}
+    ants = report.ants_started(history, since_seq)
     is_complete = bool(done.owed and done.owed.is_complete)
     commands = _commands(request, from_root(run_dir, os.getcwd()), done)
     stopping = budget.spent_budget(state) if done.coverage and done.coverage.unread else None

@@ -11,8 +11,8 @@ INCOMPLETE: Gate = 6
 
 def owed(ledger: Ledger) -> Owed:
     """Of a ledger that has been brought up to date with the tree."""
-    waiting = [entry for entry in ledger.entries.values() if entry.is_outdated or entry.state == "unchecked"]
-    again = dict.fromkeys(entry.id for entry in waiting if entry.is_outdated and entry.state != "dismissed")
+    waiting = [entry for entry in ledger.entries.values() if entry.needs_verdict]
+    again = dict.fromkeys(entry.id for entry in waiting if entry.needs_recheck)
     to_read = {name: tuple(ranges) for name, ranges in sorted(ledger.changed.items())}
     n_owed = sum(last - first + 1 for ranges in to_read.values() for first, last in ranges)
     return Owed(

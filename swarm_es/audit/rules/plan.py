@@ -33,7 +33,7 @@ def due(state: State, observed: Observed, policy: Policy) -> Due:
         return doubt
     if has_ants and (room := plan.room_for_ants(state, policy, free)):
         return Start(tuple(ordered[:room])) if ordered else Order("ant", min(room, more))
-    if any(state.workers[name].running for name in state.helpers if name in state.workers):
+    if any(map(state.is_running, state.helpers)):
         return Wait(tuple(ants_in(roll, "running")))
     return plan.hold_up(state, observed, roll, is_failing) or scoring or Close()
 
@@ -52,7 +52,7 @@ def _helpers_to_start(state: State, policy: Policy) -> list[str]:
             return policy.mapper and name not in state.requested
         return policy.scorer
 
-    idle = (name for name in state.helpers if not (name in state.workers and state.workers[name].running))
+    idle = (name for name in state.helpers if not state.is_running(name))
     return [name for name in idle if is_wanted(name) and not has_failed(state, name)]
 
 

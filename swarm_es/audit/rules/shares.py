@@ -58,7 +58,7 @@ def changed(ledger: Ledger) -> Iterator[Reading]:
 def rechecks(state: State) -> list[Entry]:
     """With no scorer, a finding whose code has changed is judged by the ant that reads it."""
     waiting = () if state.needs_scorer else unjudged(state.ledger)
-    return [entry for entry in waiting if entry.is_outdated and entry.state != "dismissed"]
+    return [entry for entry in waiting if entry.needs_recheck]
 
 
 def readings(file: str, ranges: Iterable[Lines]) -> Group:

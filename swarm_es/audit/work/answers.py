@@ -71,7 +71,7 @@ def _orders_of(tx: Batch, ant_id: str) -> Orders:
 def _take_report(tx: Batch, reported: FindingReported, is_of_old_text: bool) -> None:
     """A report brings back what was gone. With no scorer, it is also the new look at what is outdated."""
     entry = tx.state.ledger.entries[reported.finding]
-    is_judged_by_it = entry.is_outdated and entry.state != "dismissed" and not tx.state.needs_scorer
+    is_judged_by_it = entry.needs_recheck and not tx.state.needs_scorer
     if entry.state == "gone" or is_judged_by_it:
         look = Look(
             state="unchecked",
@@ -94,7 +94,7 @@ def _take_report(tx: Batch, reported: FindingReported, is_of_old_text: bool) -> 
 
 def take_answer(tx: Batch, worker: str, answer: Any) -> str | None:
     state = tx.state
-    is_running = worker in state.workers and state.workers[worker].running
+    is_running = state.is_running(worker)
     if not state.round or iteration_of(worker) != state.iteration:
         return None
     has_a_batch, was_ordered = worker in state.helpers, state.round.n_helpers.get(role_of(worker))
@@ -161,9 +161,7 @@ def _take(tx: Batch, worker: str, answer: dict[str, Any]) -> None:
         work.findings if work else {entry.id: ledger.scope_of(entry) for entry in verdicts.to_judge(ledger)}
     )
     due = {id_: entry for id_ in asked if (entry := ledger.entries.get(id_))}
-    verdicts.require_verdicts(
-        ledger, [id_ for id_, entry in due.items() if entry.is_outdated or entry.state == "unchecked"], answer
-    )
+    verdicts.require_verdicts(ledger, [id_ for id_, entry in due.items() if entry.needs_verdict], answer)
     survey.current(tx, (entry.file for entry in due.values()))
     shown = [id_ for id_, entry in due.items() if ledger.scope_of(entry) == asked[id_]]
     given = verdicts.read_verdicts(ledger, answer.get("findings"))

@@ -175,6 +175,10 @@ class Decided(FindingEvent, frozen=True, kw_only=True):
     file: str | None = None
     """The name of its triage file."""
 
+    @property
+    def what(self) -> str:
+        return f"rated {self.severity}" if isinstance(self, FindingRated) else self.type.partition(".")[2]
+
 
 class FindingDismissed(Decided, frozen=True, kw_only=True, tag="finding.dismissed"):
     pass
@@ -248,12 +252,8 @@ def describe(event: Event) -> str:
         case DecisionsUndone():
             return f"the decisions on {event.finding} are undone, as a triage file was removed or edited"
         case Decided():
-            what = (
-                f"rated {event.severity}" if isinstance(event, FindingRated) else event.type.partition(".")[2]
-            )
-            return (
-                f"{event.finding} was {what}{f' by {event.author}' if event.author else ''}: {event.reason}"
-            )
+            by = f" by {event.author}" if event.author else ""
+            return f"{event.finding} was {event.what}{by}: {event.reason}"
     return ""
 
 

@@ -169,7 +169,7 @@ def _set_look(ledger: Ledger, entry: Entry, look: Look) -> None:
 
 
 def _note_awaiting(ledger: Ledger, entry: Entry) -> None:
-    if (entry.state == "unchecked" or entry.is_outdated) and not entry.reviewed:
+    if entry.needs_verdict and not entry.reviewed:
         ledger.awaiting[entry.id] = None
     else:
         ledger.awaiting.pop(entry.id, None)

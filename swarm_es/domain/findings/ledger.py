@@ -110,6 +110,15 @@ class Entry(Struct, kw_only=True, omit_defaults=True, gc=False):
         return self.state in OPEN
 
     @property
+    def needs_verdict(self) -> bool:
+        return self.state == "unchecked" or self.is_outdated
+
+    @property
+    def needs_recheck(self) -> bool:
+        """Its code has changed, and the audit is incomplete until a worker has looked again."""
+        return self.is_outdated and self.state != "dismissed"
+
+    @property
     def has_code(self) -> bool:
         """Its code is there, so it can take further reports, and is carried to the next run."""
         return self.state not in ("unsupported", "gone")

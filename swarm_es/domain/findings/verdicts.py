@@ -40,7 +40,7 @@ def read_verdicts(ledger: Ledger, given: Any) -> dict[str, dict[str, Any]]:
     for name, item in given.items() if isinstance(given, dict) else ():
         answer = item if isinstance(item, dict) else {"verdict": item}
         entry, verdict = ledger.entries.get(ledger.to_id(name)), str(answer.get("verdict")).strip().lower()
-        if entry and (entry.state == "unchecked" or entry.is_outdated) and verdict in VERDICTS:
+        if entry and entry.needs_verdict and verdict in VERDICTS:
             # Only where a change is reviewed can a finding be older, and so pass the gate.
             verdicts[entry.id] = answer | {"verdict": verdict} | ({} if ledger.base else {"introduced": None})
     return verdicts

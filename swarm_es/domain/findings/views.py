@@ -61,7 +61,7 @@ def finding(ledger: Ledger, entry: Entry, reports: Mapping[int, CheckedReport]) 
         reports=tuple(_report(ledger, number, reports.get(number)) for number in entry.reports),
         dismissed_by=entry.dismissed_by if entry.state == "dismissed" else None,
         new=ledger.is_new(entry),
-        outdated=entry.is_outdated and entry.state != "dismissed",
+        outdated=entry.needs_recheck,
         older=entry.is_older,
     )
 

@@ -84,6 +84,6 @@ def _decision(event: f.Decided) -> Decision:
         finding=event.finding,
         at=milliseconds(event),
         author=limits.line(event.author or event.actor),
-        what=f"rated {event.severity}" if isinstance(event, f.FindingRated) else event.type.partition(".")[2],
+        what=event.what,
         reason=limits.lines(event.reason),
     )
