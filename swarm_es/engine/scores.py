@@ -82,11 +82,9 @@ def read_answer(answer: Any, key: str) -> dict[str, Any] | None:
 
 
 def _record_verdicts(tx: Batch, answer: dict[str, Any]) -> None:
-    state, ledger, scorer = (
-        tx.state,
-        tx.state.ledger,
-        tx.state.workers.get(worker_name("scorer", tx.state.iteration)),
-    )
+    state = tx.state
+    ledger = tx.state.ledger
+    scorer = tx.state.workers.get(worker_name("scorer", tx.state.iteration))
     began = scorer.running.seq if scorer and scorer.running else state.seq
     shown = [
         entry.id for entry in verdicts.to_judge(ledger) if ledger.reports[entry.reports[0]].logged[0] <= began

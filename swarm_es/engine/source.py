@@ -20,10 +20,8 @@ class Source:
     """It reads nothing outside the project, and nothing that it ignores. A file stays as it was first read."""
 
     def __init__(self, layout: Layout, state: State) -> None:
-        self.project, self._ledger = (
-            Project(layout.root(state.identity), named=state.space.index),
-            state.ledger,
-        )
+        self.project = Project(layout.root(state.identity), named=state.space.index)
+        self._ledger = state.ledger
         self.read = lru_cache(maxsize=64)(self._read)
 
     def _read(self, name: str) -> Text | str:

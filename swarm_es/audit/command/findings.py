@@ -31,6 +31,7 @@ from swarm_es.projections import sarif
 from swarm_es.projections.finding_text import code_at, finding_text
 from swarm_es.source.discovery import TRIAGE
 
+_HELP = ("findings", "--help")
 FORMATS = ("json", "markdown", "sarif")
 
 
@@ -105,13 +106,9 @@ def findings(
     given = [(wanted.severity or "low", SEVERITIES), (fail_on or "low", SEVERITIES), (form, FORMATS)]
     for value, known in [*given, *((state, STATES) for state in wanted.states)]:
         if value not in known:
-            raise InvalidInput(
-                "invalid_usage", f"{brief(value)} is none of {', '.join(known)}.", ("findings", "--help")
-            )
+            raise InvalidInput("invalid_usage", f"{brief(value)} is none of {', '.join(known)}.", _HELP)
     if wanted.offset < 0 or (wanted.limit is not None and wanted.limit < 1):
-        raise InvalidInput(
-            "invalid_usage", "An offset starts at 0, and a limit at 1.", ("findings", "--help")
-        )
+        raise InvalidInput("invalid_usage", "An offset starts at 0, and a limit at 1.", _HELP)
     if waived_by:
         waive(journal, waived_by)
     state, history = journal.read_state()
@@ -201,9 +198,8 @@ def decide(
         for entry in due:
             event = triage.to_event(action, entry.id, reason, severity)
             if tx.state.config.swarm.goal == "findings":
-                event = replace(
-                    event, file=triage.write(tx, action, event, reports[entry.reports[0]], earlier)
-                )
+                name = triage.write(tx, action, event, reports[entry.reports[0]], earlier)
+                event = replace(event, file=name)
             is_shared |= bool(tx.emit(event).file)
         report.revise(tx)
         done = {"dismiss": "dismissed", "reopen": "open", "rate": f"rated {severity}"}[action]

@@ -79,17 +79,15 @@ class Changes:
     def _as_departed(self, file: str, piece: KnownPiece, lines: Lines) -> Departed:
         if not without([lines], self._ledger.read.get(file, ())):
             return Departed(file, piece.name, "read")
-        return Departed(
-            file, piece.name, "owed" if overlaps(lines, self._ledger.changed.get(file, ())) else "unread"
-        )
+        is_owed = overlaps(lines, self._ledger.changed.get(file, ()))
+        return Departed(file, piece.name, "owed" if is_owed else "unread")
 
     def has(self, file: str, name: str) -> bool:
         """Whether a file now has a definition of that name."""
         if file not in self._names:
             kept = () if file in self.touched else self._ledger.pieces.get(file, ())
-            self._names[file] = {
-                piece.name for piece in (self.cuts[file].pieces if file in self.cuts else kept)
-            }
+            pieces = self.cuts[file].pieces if file in self.cuts else kept
+            self._names[file] = {piece.name for piece in pieces}
         return name in self._names[file]
 
     def _identify(self) -> dict[str, list[str]]:
@@ -125,9 +123,9 @@ class Changes:
 
     def _without_id(self, ids: dict[str, list[str]]) -> Iterator[tuple[str, int, Piece]]:
         for file, cut in self.cuts.items():
-            yield from (
-                (file, index, piece) for index, piece in enumerate(cut.pieces) if not ids[file][index]
-            )
+            for index, piece in enumerate(cut.pieces):
+                if not ids[file][index]:
+                    yield file, index, piece
 
     @cached_property
     def gained(self) -> dict[str, list[str]]:
@@ -177,13 +175,11 @@ class Changes:
                 was = None if id_ in to_read_again else self._left.get(id_) or ledger.departed.get(id_)
                 status = "untouched" if id_ in self._untouched else was.status if was else "owed"
                 by_status[status].append((piece.first, piece.last))
+        pieces = zip(self.ids[file], cut.pieces, strict=True)
         return SurveyedFile(
             digest=cut.digest,
             n_lines=cut.n_lines,
-            pieces=tuple(
-                KnownPiece(id_, one.last, one.name)
-                for id_, one in zip(self.ids[file], cut.pieces, strict=True)
-            ),
+            pieces=tuple(KnownPiece(id_, one.last, one.name) for id_, one in pieces),
             read=tuple(joined(by_status["read"])),
             owed=tuple(joined(by_status["owed"])),
             edits=tuple(cut.edits),

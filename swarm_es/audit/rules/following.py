@@ -44,20 +44,18 @@ def reconcile(
     for finding in dict.fromkeys(ledger.reports[number].finding for number in places):
         entry = ledger.entries[finding]
         own = {number: places[number] for number in entry.reports if number in places}
-        moves = {
-            number: _move(ledger.reports[number], number, changes, place) for number, place in own.items()
-        }
+        moves = {number: _move(ledger.reports[number], number, changes, own[number]) for number in own}
         scope = _scope_after(ledger, entry, moves)
         if _is_unchanged(ledger, entry, changes, scope, own):
             shifts += [move for number, move in moves.items() if _differs(ledger.reports[number], move)]
             continue
-        was_passed_over = not has_scorer and all(
-            _was_read_without_it(one, surveyed) for one in own.values() if one
-        )
+        found = [place for place in own.values() if place]
+        was_passed_over = bool(found) and all(_was_read_without_it(place, surveyed) for place in found)
         shown = (_with_code(ledger.reports[number], move, own[number]) for number, move in moves.items())
-        look = _look(ledger, entry, scope, was_passed_over and any(own.values()))
+        look = _look(ledger, entry, scope, was_passed_over and not has_scorer)
         followed.append(FindingFollowed(finding=finding, moves=tuple(shown), look=entry.as_triaged(look)))
-    return [*filter(None, [surveyed]), *([FindingsMoved(moves=tuple(shifts))] if shifts else []), *followed]
+    moved = FindingsMoved(moves=tuple(shifts)) if shifts else None
+    return [event for event in (surveyed, moved, *followed) if event]
 
 
 def _assign(ledger: Ledger, changes: Changes, pages: Pages) -> dict[int, _Place | None]:
@@ -68,15 +66,9 @@ def _assign(ledger: Ledger, changes: Changes, pages: Pages) -> dict[int, _Place 
         state = ledger.entries[mention.finding].state
         if mention.file and state != "unsupported" and _may_have_moved(mention, changes):
             places[number] = None
-            for place in _options(mention, mention.file, changes, pages, state == "dismissed"):
-                # In doubt a dismissal yields, so that it hides nothing.
-                rank = (
-                    -place.certainty,
-                    mention.is_gone,
-                    -place.n_neighbours,
-                    state == "dismissed",
-                    place.distance,
-                )
+            is_dismissed = state == "dismissed"  # In doubt a dismissal yields, so that it hides nothing.
+            for place in _options(mention, mention.file, changes, pages, is_dismissed):
+                rank = (-place.certainty, mention.is_gone, -place.n_neighbours, is_dismissed, place.distance)
                 claims.append((rank, number, place))
     tenants: defaultdict[tuple[str, Lines | None], list[Mention]] = defaultdict(list)
     for _, number, place in sorted(claims, key=lambda claim: claim[:2]):
@@ -148,11 +140,8 @@ def _is_its_definition(page: Page, line: int, mention: Mention, changes: Changes
 
 
 def _quoted_in(page: Page, mention: Mention, changes: Changes) -> list[_Place]:
-    found = [
-        at
-        for at in page.file.occurrences(mention.anchor)
-        if _is_its_definition(page, at[0], mention, changes)
-    ]
+    everywhere = page.file.occurrences(mention.anchor)
+    found = [at for at in everywhere if _is_its_definition(page, at[0], mention, changes)]
     places = []
     for lines in sorted(found, key=lambda lines: _distance(page, lines, mention))[:_MOST_OPTIONS]:
         around = neighbours_of(check.spot_at(page.file, lines, "", 0))
@@ -171,11 +160,8 @@ def _distance(page: Page, lines: Lines, mention: Mention) -> int:
 
 
 def _similar_in(page: Page, mention: Mention, changes: Changes) -> list[_Place]:
-    own = (
-        piece
-        for piece in page.pieces
-        if mention.site and _is_its_definition(page, piece.first, mention, changes)
-    )
+    pieces = page.pieces if mention.site else ()
+    own = (piece for piece in pieces if _is_its_definition(page, piece.first, mention, changes))
     return [_Place(page, (line, line), 0) for line in page.similar_line(mention.anchor, own)]
 
 
@@ -225,9 +211,8 @@ def _with_code(mention: Mention, move: Move, place: _Place | None) -> Move:
 
 def _scope_after(ledger: Ledger, entry: Entry, moves: dict[int, Move]) -> str:
     staying = (ledger.reports[number] for number in entry.reports if number not in moves)
-    return scope_at(
-        [*(move.site for move in moves.values()), *(one.site for one in staying if not one.is_gone)]
-    )
+    sites = [move.site for move in moves.values()] + [one.site for one in staying if not one.is_gone]
+    return scope_at(sites)
 
 
 def _is_unchanged(
@@ -240,9 +225,9 @@ def _is_unchanged(
 
 def _was_read_without_it(place: _Place, surveyed: TreeSurveyed | None) -> bool:
     file = surveyed.files.get(place.page.file.name) if surveyed else None
-    return bool(
-        file and place.certainty < 2 and not without([place.page.definition_at(place.lines)], file.read)
-    )
+    if not file or place.certainty >= 2:
+        return False
+    return not without([place.page.definition_at(place.lines)], file.read)
 
 
 def _look(ledger: Ledger, entry: Entry, scope: str, was_passed_over: bool) -> Look:

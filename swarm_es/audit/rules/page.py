@@ -42,12 +42,12 @@ class Page:
             return Site(scope=digest([piece.digest for piece in self.pieces]), is_outside=self.ids is None)
         index = self.index_at(lines[0])
         start = self._ends[self.pieces[index].first - 1]
+        scope = "-".join(dict.fromkeys(piece.scope for piece in self._pieces_at(lines)))
         return Site(
             piece=self.ids[index] if self.ids else "",
             span=(self._ends[lines[0] - 1] - start, self._ends[lines[1]] - start),
             definition=self.pieces[index].name,
-            scope="-".join(dict.fromkeys(piece.scope for piece in self._pieces_at(lines)))
-            + self._before(index),
+            scope=scope + self._before(index),
             is_outside=self.ids is None,
         )
 

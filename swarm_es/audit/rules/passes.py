@@ -28,7 +28,7 @@ class Asked(NamedTuple):
 def next_pass(state: State, asked: Asked, tree_has_changed: bool) -> PassBegan | None:
     """For a ledger that is up to date with the tree. None if the answer on record stands."""
     last, due = _last_pass(state), owed(state.ledger)
-    is_raised = bool(last) and _is_raised(state, asked, last)
+    is_raised = last is not None and _is_raised(state, asked, last)
     reads: Literal["owed", "unread", "again"] = "owed"
     if not asked.base and (not last or due.nothing_read or asked.more or is_raised):
         # Text is read twice only for more ants than all of it needs, and than were asked for before.
@@ -73,9 +73,8 @@ def _last_pass(state: State) -> PassBegan | None:
     )
 
 
-def _is_raised(state: State, asked: Asked, last: PassBegan | None) -> bool:
-    ants_before = (last and last.asked_ants) or (
-        state.audit_pass.n_ants if state.audit_pass else state.n_ants_closed
-    )
-    usd_before = (last and last.asked_usd) or float("inf")
+def _is_raised(state: State, asked: Asked, last: PassBegan) -> bool:
+    """Whether more ants or more dollars are asked for than before."""
+    ants_used = state.audit_pass.n_ants if state.audit_pass else state.n_ants_closed
+    ants_before, usd_before = last.asked_ants or ants_used, last.asked_usd or float("inf")
     return (asked.ants or 0) > ants_before or (asked.max_usd or 0) > usd_before

@@ -74,12 +74,8 @@ def _is_failing(state: State, observed: Observed, roll: dict[str, Standing], mor
 
 def needs_map(state: State) -> bool:
     """Where the ants can read less than half of what is unread, and once."""
-    if (
-        state.ledger.mapped is not None
-        or _count(state, "mapper")
-        or state.ants
-        or shares.reach(state) == "owed"
-    ):
+    has_begun = state.ledger.mapped is not None or _count(state, "mapper") or state.ants
+    if has_begun or shares.reach(state) == "owed":
         return False
     return 2 * shares.ants_left(state) * state.config.swarm.lines_per_ant < state.ledger.count_unread()
 

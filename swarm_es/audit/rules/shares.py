@@ -38,9 +38,8 @@ def has_work(state: State) -> bool:
         return True
     if not ledger.is_of_files:
         return (state.n_ants_closed + len(state.ants)) * _topics_per_ant(state) < len(state.space.nodes)
-    if how_far != "owed" and any(
-        free_lines(ledger, name, [(1, size)]) for name, (_, size) in ledger.files.items()
-    ):
+    unread = (free_lines(ledger, name, [(1, size)]) for name, (_, size) in ledger.files.items())
+    if how_far != "owed" and any(unread):
         return True
     return any(changed(ledger)) or bool(rechecks(state))
 
@@ -82,11 +81,8 @@ def size_of(parts: Iterable[Reading]) -> int:
 
 
 def unread_of(ledger: Ledger, parts: Iterable[Reading]) -> Group:
-    return [
-        part
-        for file, each in by_file(parts).items()
-        for part in readings(file, free_lines(ledger, file, each))
-    ]
+    free = {file: free_lines(ledger, file, ranges) for file, ranges in by_file(parts).items()}
+    return [part for file, ranges in free.items() for part in readings(file, ranges)]
 
 
 def whole_pieces(ledger: Ledger, file: str, lines: Lines) -> Lines | None:
@@ -119,15 +115,11 @@ def _shown(ledger: Ledger, parts: Group) -> int:
 def _by_pieces(ledger: Ledger, group: Group, most: int) -> Iterator[Reading]:
     for part in group:
         first = part.first_line
-        ends = [
-            piece.last_line
-            for piece in ledger.pieces.get(part.file, ())
-            if first <= piece.last_line < part.last_line
-        ]
+        piece_ends = (piece.last_line for piece in ledger.pieces.get(part.file, ()))
+        ends = [end for end in piece_ends if part.first_line <= end < part.last_line]
         for end in (*ends, part.last_line):
-            yield from readings(
-                part.file, ((at, min(at + most - 1, end)) for at in range(first, end + 1, most))
-            )
+            for at in range(first, end + 1, most):
+                yield Reading(file=part.file, first_line=at, last_line=min(at + most - 1, end))
             first = end + 1
 
 

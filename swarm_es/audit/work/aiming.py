@@ -85,10 +85,8 @@ class Aim:
     def deal(self, state: State, taken: Group, n_lines: int, ants_left: int) -> tuple[Group, str]:
         """What the next ant reads besides what it has `taken`, and why."""
         n_ants, n_before = state.config.swarm.n_ants, state.n_ants_closed + len(state.ants)
-        epoch, n_results = (
-            (state.identity.uid, state.iteration, state.ledger.last_pass),
-            len(state.ledger.checked),
-        )
+        epoch = (state.identity.uid, state.iteration, state.ledger.last_pass)
+        n_results = len(state.ledger.checked)
         has_news = n_results - self._n_results > n_before // NEWS_SHARE
         if self._dealer is None or taken or has_news or self._fits != (epoch, n_before):
             seed, self._n_results = (state.seed, n_before // n_ants + 1), n_results
@@ -104,29 +102,21 @@ class Aim:
         read = {name: list(ranges) for name, ranges in ledger.read.items()}
         for name, ranges in (*ledger.dealt.items(), *by_file(taken).items()):
             read.setdefault(name, []).extend(without(ranges, ledger.read.get(name, ())))
-        return Known(
-            {self._numbers[name]: each for name, each in read.items() if name in self._numbers},
-            self._clues(ledger),
-        )
+        by_number = {self._numbers[name]: each for name, each in read.items() if name in self._numbers}
+        return Known(by_number, self._clues(ledger))
 
     def _clues(self, ledger: Ledger) -> Clues:
         found: defaultdict[str, float] = defaultdict(float)
         for entry in ledger.entries.values():
             if entry.is_open and entry.file and entry.file in self._numbers:
-                found[entry.file] += SEVERITY[entry.severity] * (
-                    1 if entry.state == "confirmed" else UNCHECKED
-                )
+                belief = 1 if entry.state == "confirmed" else UNCHECKED
+                found[entry.file] += SEVERITY[entry.severity] * belief
         followed = heapq.nlargest(MAX_FOLLOWED, sorted(found), key=found.__getitem__)
+        led_to = (lead.file for lead in ledger.leads if not lead.lines)
         return Clues(
             found={self._numbers[name]: weight for name, weight in found.items()},
             imported=list({self._numbers[other] for name in followed for other in self._imported_by(name)}),
-            leads=list(
-                {
-                    self._numbers[one.file]
-                    for one in ledger.leads
-                    if one.file in self._numbers and not one.lines
-                }
-            ),
+            leads=list({self._numbers[name] for name in led_to if name in self._numbers}),
         )
 
     def _imported_by(self, name: str) -> set[str]:

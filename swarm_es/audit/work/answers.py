@@ -36,12 +36,9 @@ def take_result(tx: Batch, event: Judgement) -> None:
     orders = _orders_of(tx, ant_id)
     before = {part.file: ledger.files.get(part.file) for part in orders.reading}
     source = survey.current(tx, [*before, *(claim.file for claim in claims.read_claims(body)[0])])
-    # Orders of format 2 have no digests.
-    intact = [
-        one
-        for one in source.intact(orders)
-        if orders.digests or ledger.files.get(one.file) == before[one.file]
-    ]
+    intact = source.intact(orders)
+    if not orders.digests:  # Orders of format 2 have none, so the whole file must be as it was.
+        intact = [one for one in intact if ledger.files.get(one.file) == before[one.file]]
     if isinstance(seen := body.get("text_digests"), list):  # It was salvaged from a damaged log.
         intact = [one for one in intact if source.digest(one) in seen]
     is_whole = not (isinstance(event, ResultRejected) or body.get("incomplete") is True)
@@ -80,14 +77,9 @@ def _take_report(tx: Batch, reported: FindingReported, is_of_old_text: bool) -> 
             is_older=reported.report.is_older,
         )
         tx.emit(verdicts.judged(entry, look))
-    elif (
-        entry.is_outdated and entry.is_older != reported.report.is_older
-    ):  # The scorer is told the newer claim.
-        tx.emit(
-            FindingFollowed(
-                finding=entry.id, moves=(), look=replace(entry.look, is_older=reported.report.is_older)
-            )
-        )
+    elif entry.is_outdated and entry.is_older != reported.report.is_older:
+        look = replace(entry.look, is_older=reported.report.is_older)  # The scorer is told the newer claim.
+        tx.emit(FindingFollowed(finding=entry.id, moves=(), look=look))
     if is_of_old_text and entry.state == "unchecked" and not entry.is_outdated:
         tx.emit(FindingFollowed(finding=entry.id, moves=(), look=replace(entry.look, is_outdated=True)))
 
@@ -119,22 +111,18 @@ def take_files(tx: Batch, layout: Layout) -> str | None:
     if not state.round:
         return None
     workers = [name for name in state.helpers if name in state.requested]
-    if first not in state.helpers and not scores_file_is_tainted(
-        state, scores_version(layout, state.iteration)
-    ):
+    is_tainted = scores_file_is_tainted(state, scores_version(layout, state.iteration))
+    if first not in state.helpers and not is_tainted:
         workers.append(first)
     problems = {name: _take_file(tx, layout, name) for name in workers}
-    return next(
-        (problem for name, problem in problems.items() if problem and role_of(name) == "scorer"), None
-    )
+    return next(filter(None, (problems[name] for name in workers if role_of(name) == "scorer")), None)
 
 
 def _take_file(tx: Batch, layout: Layout, worker: str) -> str | None:
     state, path = tx.state, layout.answer_file(worker)
     version = scores_version(layout, state.iteration) if path == layout.scores_file(state.iteration) else None
-    if (version and state.round and version == state.round.scores_version) or (
-        data := files.read(path, documents.MAX_BYTES)
-    ) is None:
+    was_taken = version and state.round and version == state.round.scores_version
+    if was_taken or (data := files.read(path, documents.MAX_BYTES)) is None:
         return None
     try:
         key = "parts" if role_of(worker) == "mapper" else "findings"
@@ -150,11 +138,8 @@ def _take(tx: Batch, worker: str, answer: dict[str, Any]) -> None:
     """Raises `Unusable`. A verdict counts only for the code that the scorer was shown."""
     state, ledger = tx.state, tx.state.ledger
     if role_of(worker) == "mapper":
-        tx.emit(
-            MapRecorded(
-                worker=worker, parts=advice.read_map(ledger, answer, partial(results.node_named, state))
-            )
-        )
+        parts = advice.read_map(ledger, answer, partial(results.node_named, state))
+        tx.emit(MapRecorded(worker=worker, parts=parts))
         return
     work = state.helpers.get(worker)
     asked = (

@@ -70,12 +70,8 @@ class Findings:
         match due:
             case Open():
                 return self._open(tx, due.n_ants)
-            case Close() if tx.state.audit_pass and self._last_look != (
-                now := (tx.state.identity.uid, tx.state.activity_seq)
-            ):
-                chore = self._record_survey(tx)  # The answer must be true of the tree as it is at the end.
-                self._last_look = None if chore else now
-                return chore
+            case Close() if tx.state.audit_pass:
+                return self._take_a_last_look(tx)
             case Start():
                 orders.withdraw_outdated(tx, due.workers)
             case Order(role="mapper") if chore := self._orderer.outlining(tx.journal, tx.state):
@@ -87,10 +83,18 @@ class Findings:
             case Order():
                 orders.order_helper(tx, due.role)
         if isinstance(due, Order) and tx.state.seq == seq:
-            raise RuntimeFailure(
-                "tree_changing", "The files kept changing while they were dealt out.", ("next",)
-            )
+            message = "The files kept changing while they were dealt out."
+            raise RuntimeFailure("tree_changing", message, ("next",))
         return None
+
+    def _take_a_last_look(self, tx: Batch) -> Chore | None:
+        """The answer must be true of the tree as it is at the end."""
+        now = (tx.state.identity.uid, tx.state.activity_seq)
+        if self._last_look == now:
+            return None
+        chore = self._record_survey(tx)
+        self._last_look = None if chore else now
+        return chore
 
     def _open(self, tx: Batch, n_ants: int) -> Chore | None:
         """An audit's pass has just surveyed the tree. Otherwise each iteration does."""
@@ -111,11 +115,9 @@ class Findings:
         surveyed, self._surveyed = self._surveyed, None
         if not surveyed:
             return partial(self._survey, tx.journal, then_weigh)
-        tx.emit_any(
-            *(
-                surveyed if surveyed.ledger_seq == tx.state.ledger.seq else survey.survey(tx.layout, tx.state)
-            ).events
-        )
+        if surveyed.ledger_seq != tx.state.ledger.seq:  # Results have been taken in meanwhile.
+            surveyed = survey.survey(tx.layout, tx.state)
+        tx.emit_any(*surveyed.events)
         return None
 
     def _survey(self, journal: Journal, then_weigh: bool) -> None:
@@ -136,17 +138,12 @@ class Findings:
         if role == "ant":
             return rounds.assignments(tx.layout, state, [worker])[0]
         brief = Brief(role=role, iteration=state.iteration, output_path=path, prompt="")
+        output = None if printed else path
         if role == "mapper":
             outline, n_ants = self._orderer.outline(tx.layout, state), shares.ants_left(state)
-            return replace(
-                brief, prompt=prompts.mapper_prompt(state, outline, n_ants, None if printed else path)
-            )
+            return replace(brief, prompt=prompts.mapper_prompt(state, outline, n_ants, output))
         to_judge, code = _to_judge(tx, _batch_of(state, worker))
-        return replace(
-            brief,
-            findings=to_judge,
-            prompt=prompts.scorer_prompt(state, to_judge, code, None if printed else path),
-        )
+        return replace(brief, findings=to_judge, prompt=prompts.scorer_prompt(state, to_judge, code, output))
 
     def schema(self, state: State, worker: str) -> Schema:
         if role_of(worker) == "scorer":
@@ -160,9 +157,8 @@ class Findings:
             raise no_verdicts(state, "no scorer has answered for them")
         for submission in unfinished:
             results.take_result(tx, submission)
-        tx.emit_any(
-            *[MapRecorded(worker=name, parts=()) for name in state.helpers if role_of(name) == "mapper"]
-        )
+        for mapper in [name for name in state.helpers if role_of(name) == "mapper"]:
+            tx.emit(MapRecorded(worker=mapper, parts=()))
         ended = IterationEnded(
             iteration=state.iteration,
             rejected=rejections(state),
@@ -218,9 +214,8 @@ def _to_judge(
         finding |= {"code_has_changed": True} if entry.is_outdated else {}
         finding |= {"introduced": not entry.is_older} if ledger.base else {}
         found.append(finding | ({"dismissed": entry.dismissal} if entry.state == "dismissed" else {}))
-    return tuple(found), {
-        file: "\n".join(source.shown(shares.tidied(parts))) for file, parts in by_file.items()
-    }
+    code = {file: "\n".join(source.shown(shares.tidied(parts))) for file, parts in by_file.items()}
+    return tuple(found), code
 
 
 def _code_of(placer: survey.Placer, entry: Entry, mention: Mention) -> list[Reading]:

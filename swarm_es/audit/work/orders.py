@@ -1,6 +1,5 @@
 """Choosing the next piece of work, and putting it on the record."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from swarm_es.audit.rules import prompts, shares
@@ -60,9 +59,10 @@ class Orderer:
         """If the files of its part have changed, that is recorded instead."""
         state, ledger, seq = tx.state, tx.state.ledger, tx.state.seq
         source = survey.current(tx, ledger.files.keys() - ledger.pieces.keys())
-        reading, why = (
-            self._next_reading(tx, source) if ledger.is_of_files else ([], "examining the next topics")
-        )
+        if ledger.is_of_files:
+            reading, why = self._next_reading(tx, source)
+        else:
+            reading, why = [], "examining the next topics"
         ranges, topics = shares.by_file(reading), () if ledger.is_of_files else shares.topics(state)
         source = survey.current(tx, ranges)
         if state.seq != seq or not (reading or topics):
@@ -91,11 +91,8 @@ class Orderer:
             return owed, f"reading what has changed: {owed[0].file}"
         if shares.reach(state) == "owed":
             return [], ""
-        leads = (
-            shares.unread_of(ledger, shares.readings(one.file, [one.lines]))
-            for one in ledger.leads
-            if one.lines
-        )
+        pointed_at = (shares.readings(one.file, [one.lines]) for one in ledger.leads if one.lines)
+        leads = (shares.unread_of(ledger, group) for group in pointed_at)
         room = most // _LEADS_SHARE
         led = shares.pack(ledger, filter(None, leads), room, room)
         why = f"following a lead: {led[0].file}" if led else ""
@@ -124,10 +121,8 @@ class Orderer:
 
         if self._outlined[0] != _version(state):
             weights = aim.file_weights(state) if (aim := self._aim(layout, state)) else {}
-            self._outlined = (
-                _version(state),
-                outline([(name, weight, unread(name)) for name, weight in weights.items()]),
-            )
+            files = [(name, weight, unread(name)) for name, weight in weights.items()]
+            self._outlined = _version(state), outline(files)
         return self._outlined[1]
 
 
@@ -139,16 +134,14 @@ def _lines(entry: Entry) -> tuple[int, int]:
     return entry.line or 1, entry.line or 1
 
 
-def _owed_groups(state: State, source: Source) -> Iterator[Group]:
+def _owed_groups(state: State, source: Source) -> list[Group]:
     """A finding that is judged again comes with its whole definition. Tests and the like come last."""
     groups = [[part] for part in shares.changed(state.ledger)]
     for entry in shares.rechecks(state):
         if entry.file and not isinstance(text := source.read(entry.file), str):
             whole = survey.page_of(state.ledger, text).definition_at(_lines(entry) if entry.line else None)
             groups.insert(0, shares.readings(entry.file, [whole]))
-    return iter(
-        sorted(groups, key=lambda group: (-standing(group[0].file, "", state.objective), group[0].file))
-    )
+    return sorted(groups, key=lambda group: (-standing(group[0].file, "", state.objective), group[0].file))
 
 
 def order_helper(tx: Batch, role: Role) -> None:
@@ -158,16 +151,13 @@ def order_helper(tx: Batch, role: Role) -> None:
     survey.current(tx, (entry.file for entry in due))
     if state.round and state.seq == seq:
         worker = worker_name(role, state.iteration, state.round.n_helpers.get(role, 0) + 1)
-        tx.emit(
-            WorkOrdered(worker=worker, findings={entry.id: state.ledger.scope_of(entry) for entry in due})
-        )
+        findings = {entry.id: state.ledger.scope_of(entry) for entry in due}
+        tx.emit(WorkOrdered(worker=worker, findings=findings))
 
 
 def withdraw_outdated(tx: Batch, workers: tuple[str, ...]) -> None:
     """No ant is started on a part that is not as it was. The part stays owed."""
-    source, ants = (
-        Source(tx.layout, tx.state),
-        [tx.state.ants[name].orders for name in workers if name in tx.state.ants],
-    )
+    source = Source(tx.layout, tx.state)
+    ants = [tx.state.ants[name].orders for name in workers if name in tx.state.ants]
     if outdated := tuple(one.ant_id for one in ants if len(source.intact(one)) < len(one.reading)):
         tx.emit(WorkWithdrawn(workers=outdated, reason="its text has changed"))

@@ -56,18 +56,14 @@ def survey(layout: Layout, state: State, scope: Scope | None = None) -> Survey:
     if scope.base:
         cuts, texts, left_out = _cut_the_change(project, scope.base, files, left_out)
         files = {name: files[name] for name in cuts}
-        same = (
-            name
-            for name, cut in cuts.items()
-            if is_recorded(ledger, texts[name]) and cut.is_recorded_as(ledger.pieces[name])
-        )
-        cuts = {name: cuts[name] for name in sorted(cuts.keys() - set(same))}
+        for name in [name for name in cuts if is_recorded(ledger, texts[name])]:
+            if cuts[name].is_recorded_as(ledger.pieces[name]):
+                del cuts[name]
+        cuts = dict(sorted(cuts.items()))
     else:
         cuts, texts = {}, {}
-        for text in _texts(
-            project,
-            [name for name in files if ledger.files.get(name) != files[name] or name not in ledger.pieces],
-        ):
+        new = [name for name in files if ledger.files.get(name) != files[name] or name not in ledger.pieces]
+        for text in _texts(project, new):
             cuts[text.name] = Cut(text.digest, text.n_lines, _uncut(text) if scope.is_rough else _cut(text))
             if ledger.reports:
                 texts[text.name] = text
@@ -105,9 +101,8 @@ def _cut_the_change(
     touched = change.compare(before, {name: Version(text.lines, _cut(text)) for name, text in texts.items()})
     cuts = {name: Cut(text.digest, text.n_lines, *touched[name]) for name, text in texts.items()}
     near = {"/".join(name.split("/")[:depth]) for name in earlier for depth in range(1, name.count("/") + 2)}
-    deleted = {
-        name: "deleted" for name in before if before[name].pieces and not (name in cuts and cuts[name].pieces)
-    }
+    still_there = {name for name, cut in cuts.items() if cut.pieces}
+    deleted = {name: "deleted" for name in before if before[name].pieces and name not in still_there}
     return cuts, texts, {name: cause for name, cause in left_out.items() if name in near} | deleted
 
 

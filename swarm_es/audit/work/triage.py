@@ -26,12 +26,13 @@ from swarm_es.domain.findings.events import (
     FindingReopened,
 )
 from swarm_es.domain.findings.ledger import Entry, Ledger, neighbours_of, to_mention
-from swarm_es.domain.findings.records import CheckedReport, Claim, Severity, Spot
+from swarm_es.domain.findings.records import CheckedReport, Claim, KnownPiece, Severity, Spot
 from swarm_es.domain.records import Record
 from swarm_es.domain.secrets import mask_document
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Batch
 from swarm_es.projections.render import as_json
+from swarm_es.source.definitions import Piece
 from swarm_es.source.discovery import TRIAGE
 
 Action = Literal["dismiss", "reopen", "rate"]
@@ -153,12 +154,8 @@ def take_in(tx: Batch, decisions: dict[str, Decision]) -> None:
         entry, missing = ledger.entries[finding], names - decisions.keys()
         # What was decided here outlasts a switch of branches. Others' decisions hold while their files are there,
         # or while the code is not, as in a session that was copied out of its project.
-        if (
-            missing
-            and missing.isdisjoint(ledger.own_decisions)
-            and entry.has_code
-            and placer.page(entry.file or "")
-        ):
+        is_withdrawn = missing and missing.isdisjoint(ledger.own_decisions)
+        if is_withdrawn and entry.has_code and placer.page(entry.file or ""):
             tx.emit(DecisionsUndone(finding=finding, files=tuple(sorted(names))))
     latest: dict[str, Subject] = {}
     last_word = {one.finding.id: one.decision for one in decisions.values() if one.decision != "rate"}
@@ -168,11 +165,8 @@ def take_in(tx: Batch, decisions: dict[str, Decision]) -> None:
             continue
         # What is open under another objective is no finding of this audit, until one of its ants reports it.
         may_add = one.finding.audit == _mark(tx) or last_word.get(one.finding.id) == "dismiss"
-        if (
-            home := ledger.entries[homes[name]]
-            if name in homes
-            else _entry_for(tx, placer, one.finding, may_add)
-        ):
+        home = ledger.entries[homes[name]] if name in homes else _entry_for(tx, placer, one.finding, may_add)
+        if home:
             event = to_event(one.decision, home.id, one.reason, one.severity)
             tx.emit(replace(event, author=one.author, file=name))
             latest[home.id] = one.finding
@@ -218,11 +212,8 @@ def _entry_for(tx: Batch, placer: Placer, subject: Subject, may_add: bool) -> En
         # An id follows from the code, so in another session it may be that of another defect in the same line.
         has_its_id = entry is named and not merging.disagree(ours.words, mention.words, _LEAST_ALIKE)
         is_here = mention.line == spot.line and (has_its_id or is_same_title(mention.title, subject.title))
-        if (
-            entry.state != "unsupported"
-            and not mention.is_gone
-            and (is_here or merging.likeness(ours, mention, True))
-        ):
+        has_code = entry.state != "unsupported" and not mention.is_gone
+        if has_code and (is_here or merging.likeness(ours, mention, is_dismissed=True)):
             return entry
     if not may_add:
         return None
@@ -240,15 +231,11 @@ def _entry_for(tx: Batch, placer: Placer, subject: Subject, may_add: bool) -> En
 
 def _find_code(ledger: Ledger, placer: Placer, subject: Subject) -> Spot | None:
     """In its own file, or where a definition of that name is now."""
-    homes = [
-        name
-        for name, pieces in ledger.pieces.items()
-        if any(piece.name == subject.definition for piece in pieces)
-    ]
+    homes = [name for name in ledger.pieces if _defines(ledger.pieces[name], subject)]
     is_at_home = subject.file in homes or not subject.definition or _has_it_outside(ledger, placer, subject)
-    spots = list(
-        _spots(placer, subject, [subject.file] * (subject.file in ledger.files) if is_at_home else homes)
-    )
+    if is_at_home:
+        homes = [subject.file] if subject.file in ledger.files else []
+    spots = list(_spots(placer, subject, homes))
 
     def n_neighbours(spot: Spot) -> int:
         return sum(a == b for a, b in zip(neighbours_of(spot), subject.neighbours, strict=True))
@@ -260,7 +247,11 @@ def _find_code(ledger: Ledger, placer: Placer, subject: Subject) -> Spot | None:
 def _has_it_outside(ledger: Ledger, placer: Placer, subject: Subject) -> bool:
     """Its definition is still there, in a file that this audit does not cover. One elsewhere is then a copy."""
     page = None if subject.file in ledger.files else placer.page(subject.file)
-    return bool(page and any(piece.name == subject.definition for piece in page.pieces))
+    return bool(page and _defines(page.pieces, subject))
+
+
+def _defines(pieces: Sequence[Piece | KnownPiece], subject: Subject) -> bool:
+    return any(piece.name == subject.definition for piece in pieces)
 
 
 def _spots(placer: Placer, subject: Subject, names: Sequence[str]) -> Iterator[Spot]:
@@ -269,14 +260,9 @@ def _spots(placer: Placer, subject: Subject, names: Sequence[str]) -> Iterator[S
             yield Spot(file=page.file.name)
             continue
         own = [piece for piece in page.pieces if piece.name == subject.definition or not subject.scope]
-        found = [
-            at
-            for at in page.file.occurrences(subject.quote)
-            if any(one.first <= at[0] <= one.last for one in own)
-        ]
+        everywhere = page.file.occurrences(subject.quote)
+        found = [at for at in everywhere if any(one.first <= at[0] <= one.last for one in own)]
         yield from (check.spot_at(page.file, lines, subject.quote, len(found)) for lines in found)
         if not found and page.file.name == subject.file:  # A decision outlasts an edit of its own line.
-            yield from (
-                check.spot_at(page.file, (at, at), page.file.lines[at - 1].strip(), 1)
-                for at in page.similar_line(subject.quote, own)
-            )
+            for at in page.similar_line(subject.quote, own):
+                yield check.spot_at(page.file, (at, at), page.file.lines[at - 1].strip(), 1)

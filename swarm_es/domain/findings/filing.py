@@ -51,17 +51,11 @@ def file_result(
     for part in reading or ():
         was_read[part.file] = (*was_read.get(part.file, ()), (part.first_line, part.last_line))
     checked = ResultChecked(
-        ant_id=ant_id,
-        read=was_read,
-        leads=tuple(leads),
-        not_found=not_found,
-        notes=tuple(notes),
+        ant_id=ant_id, read=was_read, leads=tuple(leads), not_found=not_found, notes=tuple(notes)
     )
     filed = list(_file_reports(ledger, ant_id, list(map(placed, reports))))
-    adds_nothing = (
-        reading is None and checked == ResultChecked(ant_id=ant_id) and ant_id not in ledger.not_found
-    )
-    return [*filed] if adds_nothing else [checked, *filed]
+    is_empty = reading is None and checked == ResultChecked(ant_id=ant_id)
+    return [*filed] if is_empty and ant_id not in ledger.not_found else [checked, *filed]
 
 
 def _file_reports(ledger: Ledger, ant_id: str, reports: list[CheckedReport]) -> Iterator[FindingReported]:
@@ -113,10 +107,8 @@ def _id_basis(report: CheckedReport) -> Iterable[Any] | None:
 def new_id(ledger: Ledger, report: Mention, code: Iterable[Any] | None, taken: Collection[str] = ()) -> str:
     """A short id that another run over the same code gives too. Titles tell two defects at one line apart."""
     where = report.file or report.node
-    ids = (
-        "F-" + digest([where, code, report.title if attempt or not code else "", attempt])[:6]
-        for attempt in count()
-    )
-    return next(
-        id_ for id_ in ids if id_ not in ledger.entries and id_ not in ledger.merged and id_ not in taken
-    )
+    for attempt in count():
+        id_ = "F-" + digest([where, code, report.title if attempt or not code else "", attempt])[:6]
+        if id_ not in ledger.entries and id_ not in ledger.merged and id_ not in taken:
+            break
+    return id_

@@ -15,15 +15,9 @@ from swarm_es.domain.records import Orders
 
 
 def _record_files(ledger: Ledger, event: e.SourceRecorded | e.TreeSurveyed) -> None:
+    tables = (ledger.read, ledger.changed, ledger.dealt, ledger.pieces, ledger.edits, ledger.untouched)
     for name in (*event.files, *event.removed):
-        for table in (
-            ledger.read,
-            ledger.changed,
-            ledger.dealt,
-            ledger.pieces,
-            ledger.edits,
-            ledger.untouched,
-        ):
+        for table in tables:
             table.pop(name, None)
     for name in event.removed:
         del ledger.files[name]
@@ -40,10 +34,11 @@ def _source_recorded(ledger: Ledger, event: e.SourceRecorded) -> None:
 
 
 def _tree_surveyed(ledger: Ledger, event: e.TreeSurveyed) -> None:
-    same = (
-        name for name, file in event.files.items() if ledger.files.get(name) == (file.digest, file.n_lines)
-    )
-    still_dealt = {name: ledger.dealt[name] for name in same if name in ledger.dealt}
+    still_dealt = {
+        name: ledger.dealt[name]
+        for name, file in event.files.items()
+        if name in ledger.dealt and ledger.files.get(name) == (file.digest, file.n_lines)
+    }
     _record_files(ledger, event)
     for name, file in event.files.items():
         ledger.files[name], ledger.pieces[name] = (file.digest, file.n_lines), file.pieces
@@ -88,7 +83,8 @@ def deal_afresh(ledger: Ledger, *, unchecked_too: bool) -> None:
     """What was tried in vain may be handed out again."""
     ledger.dealt = {}
     for entry in ledger.entries.values():
-        entry.reviewed &= not (unchecked_too or entry.is_outdated)
+        if unchecked_too or entry.is_outdated:
+            entry.reviewed = False
         _note_awaiting(ledger, entry)
 
 
@@ -132,9 +128,8 @@ def _add(ledger: Ledger, finding: str, report: CheckedReport, logged: tuple[int,
     if entry.state == "unchecked":
         entry.is_older = report.is_older and (entry.is_older or len(entry.reports) == 1)
     if report.spot.problem:
-        _set_look(
-            ledger, entry, Look(state="unsupported", severity=entry.severity, reason=report.spot.problem)
-        )
+        look = Look(state="unsupported", severity=entry.severity, reason=report.spot.problem)
+        _set_look(ledger, entry, look)
 
 
 def _attach(ledger: Ledger, finding: str, number: int) -> Entry:
@@ -146,9 +141,8 @@ def _attach(ledger: Ledger, finding: str, number: int) -> Entry:
         ledger.awaiting[finding] = None
     entry = ledger.entries[finding]
     entry.reports.append(number)
-    if (
-        entry.state == "unchecked" and not entry.rating
-    ):  # Until the scorer has said how bad it is, the worst report counts.
+    # Until a scorer or a person has said how bad it is, the worst report counts.
+    if entry.state == "unchecked" and not entry.rating:
         entry.severity = worst(entry.severity, mention.severity)
     _follow_first_report(ledger, entry)
     return entry

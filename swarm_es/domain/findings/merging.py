@@ -36,9 +36,8 @@ def likeness(new: Mention, known: Mention, is_dismissed: bool = False) -> float:
     if new.file != known.file or (new.file is None and new.node != known.node):
         return 0
     has_lines = new.last_line is not None and known.last_line is not None
-    if not (
-        _overlap(new, known) if has_lines else (new.line, new.last_line) == (known.line, known.last_line)
-    ):
+    is_same_place = (new.line, new.last_line) == (known.line, known.last_line)
+    if not (_overlap(new, known) if has_lines else is_same_place):
         return _ELSEWHERE if is_dismissed and _is_retold(new, known) else 0
     if is_same_title(new.title, known.title):
         # Without lines, a title such as "three issues" or "no timeout" says little: the rest must not disagree.

@@ -68,12 +68,8 @@ class Finding(Record, frozen=True, kw_only=True, omit_defaults=True):
         """Its state, how many found it, and whether it is new."""
         state = f"dismissed by {self.dismissed_by}" if self.dismissed_by else self.state
         age = [] if self.new is None or self.state == "gone" else ["new" if self.new else "known"]
-        return [
-            state,
-            f"found by {counted(self.n_ants, 'ant')}",
-            *age,
-            *["its code has changed"] * self.outdated,
-        ]
+        changed = ["its code has changed"] if self.outdated else []
+        return [state, f"found by {counted(self.n_ants, 'ant')}", *age, *changed]
 
 
 class Coverage(Record, frozen=True, kw_only=True):
@@ -145,10 +141,9 @@ class Owed(Record, frozen=True, kw_only=True):
     def __str__(self) -> str:
         """Why the audit is incomplete."""
         parts = (f"{name}:{first}-{last}" for name, ranges in self.to_read.items() for first, last in ranges)
-        causes = [
-            self.nothing_read and "nothing was read",
-            self.to_read and f"{counted(self.n_lines, 'line')} to read ({listing(parts, 5)})",
-            self.to_judge_again
-            and f"{counted(len(self.to_judge_again), 'finding')} to judge again ({listing(self.to_judge_again, 5)})",
-        ]
-        return "; ".join(str(cause) for cause in causes if cause)
+        causes = ["nothing was read"] if self.nothing_read else []
+        if self.to_read:
+            causes.append(f"{counted(self.n_lines, 'line')} to read ({listing(parts, 5)})")
+        if again := self.to_judge_again:
+            causes.append(f"{counted(len(again), 'finding')} to judge again ({listing(again, 5)})")
+        return "; ".join(causes)

@@ -78,12 +78,12 @@ def judge(
 def _look(entry: Entry, answer: dict[str, Any]) -> Look:
     """What is refuted after its code has changed was mended, unless it was never true."""
     was_mended = entry.is_outdated and entry.state != "refuted"
+    is_reopened = entry.state == "dismissed" and answer.get("reopen") is True
     return Look(
         state="confirmed" if answer["verdict"] == "confirmed" else "gone" if was_mended else "refuted",
         severity=claims.to_severity(answer.get("severity")) or entry.severity,
         reason=_reason(answer),
-        lifts_dismissal=entry.lifts_dismissal
-        or (entry.state == "dismissed" and answer.get("reopen") is True),
+        lifts_dismissal=entry.lifts_dismissal or is_reopened,
         is_older=not answer["introduced"] if isinstance(answer.get("introduced"), bool) else entry.is_older,
     )
 

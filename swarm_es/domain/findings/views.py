@@ -104,15 +104,13 @@ def coverage(ledger: Ledger) -> Coverage | None:
         return None
     unread = {name: tuple(lines) for name in ledger.files if (lines := ledger.unread(name))}
     sizes = {name: count_lines(lines) for name, lines in unread.items()}
-    total = sum(n_lines for _, n_lines in ledger.files.values()) - sum(
-        map(count_lines, ledger.untouched.values())
-    )
+    most_unread = sorted(sizes, key=lambda name: -sizes[name])[:MAX_UNREAD_LISTED]
+    untouched = sum(map(count_lines, ledger.untouched.values()))
+    total = sum(n_lines for _, n_lines in ledger.files.values()) - untouched
     return Coverage(
         lines=total,
         lines_read=total - sum(sizes.values()),
         files=len(ledger.files),
         files_read=len(ledger.files) - len(unread),
-        unread={
-            name: unread[name] for name in sorted(sizes, key=lambda name: -sizes[name])[:MAX_UNREAD_LISTED]
-        },
+        unread={name: unread[name] for name in most_unread},
     )
