@@ -61,11 +61,8 @@ def take_in_answers(tx: Batch) -> dict[str, Submission]:
 def end_dead(tx: Batch, *roles: Role) -> None:
     seen = tx.liveness()
     for attempt in tx.state.running_attempts():
-        if (
-            role_of(attempt.worker) in roles
-            and attempt.kind != "cluster"
-            and not is_alive(tx.state, attempt, seen)
-        ):
+        is_dead = attempt.kind != "cluster" and not is_alive(tx.state, attempt, seen)
+        if is_dead and role_of(attempt.worker) in roles:
             stem = tx.layout.attempt_stem(attempt.worker, attempt.number)
             end(tx, attempt, read_attempt(stem))
 
@@ -82,13 +79,11 @@ def end(tx: Batch, attempt: AttemptStarted, outcome: Outcome) -> AttemptEnded:
         problem = deliver_result(tx, attempt.worker, outcome.answer)
     else:
         goal = goal_of(tx.journal, tx.state)
-        if (problem := goal.take_answer(tx, attempt.worker, outcome.answer)) or goal.take_files(
-            tx, tx.layout
-        ):
+        problem = goal.take_answer(tx, attempt.worker, outcome.answer)
+        if problem or goal.take_files(tx, tx.layout):
             _set_aside(tx.layout, attempt.worker, attempt.number)
-    if problem and (
-        kept := attempt_files.kept_output(tx.layout.attempt_stem(attempt.worker, attempt.number))
-    ):
+    stem = tx.layout.attempt_stem(attempt.worker, attempt.number)
+    if problem and (kept := attempt_files.kept_output(stem)):
         names = " and ".join(os.path.relpath(path, tx.layout.session) for path in kept)
         outcome = replace(outcome, error=f"{outcome.error or problem} (all output: {names})")
     return tx.emit(attempts.ending(attempt, outcome, problem, _scores_version(tx)))

@@ -70,15 +70,9 @@ class Journal:
         self._forget_files()
 
     def twin(self) -> "Journal":
-        return Journal(
-            self.layout,
-            self.run_id,
-            self.clock,
-            self.broker,
-            self._plugin_types,
-            self._goal_types,
-            self._ask_guards,
-        )
+        """Another handle on the same session, with a state of its own."""
+        makers = self._plugin_types, self._goal_types, self._ask_guards
+        return Journal(self.layout, self.run_id, self.clock, self.broker, *makers)
 
     @property
     def state(self) -> State:

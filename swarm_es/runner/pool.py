@@ -147,9 +147,8 @@ class Pool:
             attempts.deliver_result(tx, job.worker, _outcome_of(future).answer)
         ended = []
         for name, one in list(self._under_way.items()):
-            if not (one.handle.outcome.done() or one.stop_cause) and (
-                stop_cause := _reason_to_stop(one, tx.state)
-            ):
+            is_ending = one.handle.outcome.done() or one.stop_cause
+            if not is_ending and (stop_cause := _reason_to_stop(one, tx.state)):
                 _stop(one, stop_cause)
             if outcome := self._outcome_if_over(one):
                 ended.append(attempts.end(tx, one.attempt, outcome))

@@ -22,14 +22,13 @@ def progress(tx: Batch, pool: Pool, pausing: Ask | None) -> Progress:
     leased = [name for name, ant in state.ants.items() if ant.lease and name not in ours]
     others = leased + [name for name in under_way if name not in state.ants]
     note = f"waiting for {listing(others, 3)}" if others else ""
+    entries = state.ledger.entries.values()
     return Progress(
         iteration=state.iteration,
         max_iterations=state.max_iterations,
         ants=roll,
         best_score=state.best.trail.score if state.best else None,
-        open_findings=sum(entry.is_open for entry in state.ledger.entries.values())
-        if state.ledger.entries
-        else None,
+        open_findings=sum(entry.is_open for entry in entries) if entries else None,
         new_findings=tuple(_arrivals(tx)),
         total_tokens_used=state.tokens,
         cost=state.cost,
