@@ -76,8 +76,8 @@ def _moment(moment: Moment) -> None:
 
 
 def _ant_row(name: str, ant: AntMoment) -> tuple[object, ...]:
-    standing = "done" if ant.path is not None else "withdrawn" if ant.withdrawn else "out"
-    return name, standing, chain(ant.path or ant.suggested_path), ant.self_score or ""
+    status = "done" if ant.path is not None else "withdrawn" if ant.withdrawn else "out"
+    return name, status, chain(ant.path or ant.suggested_path), ant.self_score or ""
 
 
 def _difference(difference: Difference) -> None:

@@ -155,7 +155,7 @@ def show_finding(finding: Finding, *, in_full: bool = False) -> None:
     click.echo(f"{_heading(finding)} {click.style(first, bold=True)}")
     for line in rest:
         say(_MARGIN + line, bold=True)
-    facts = click.style(one_line(f"{finding.id}, {', '.join(finding.standing)}"), dim=True)
+    facts = click.style(one_line(f"{finding.id}, {', '.join(finding.labels)}"), dim=True)
     click.echo(_MARGIN + "  ".join(filter(None, [one_line(finding.place), facts])))
     if finding.is_open or in_full:
         _quote(finding, None if in_full else _QUOTED_LINES)

@@ -49,10 +49,10 @@ def _status(status: r.Status) -> None:
             "iteration",
             f"{status.iteration} of {status.max_iterations}, {status.iterations_completed} closed",
         )
-        for standing in dict.fromkeys(status.ants.values()):
+        for ant_status in dict.fromkeys(status.ants.values()):
             field(
                 "ants",
-                f"{standing} {listing(name for name, found in status.ants.items() if found == standing)}",
+                f"{ant_status} {listing(name for name, found in status.ants.items() if found == ant_status)}",
             )
         if status.findings:
             field("findings", status.findings)

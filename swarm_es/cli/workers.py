@@ -142,7 +142,7 @@ def showing_progress() -> Iterator[Callable[[Progress], None]]:
                     overflow="ellipsis",
                 )
             tally = Counter(now.ants.values())
-            parts = [f"{count} {standing}" for standing, count in tally.items()]
+            parts = [f"{count} {status}" for status, count in tally.items()]
             parts += [f"cost {now.cost}"] if now.cost != Cost() else []
             parts += [f"best {now.best_score:.4f}"] if now.best_score is not None else []
             parts += [f"{now.open_findings} open findings"] if now.open_findings else []

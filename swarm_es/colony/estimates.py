@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from swarm_es.colony.arrays import NONE, Ints, as_table, best_first, sums
-from swarm_es.colony.model import Forecast, History, Model
+from swarm_es.colony.model import Forecast, Model, WalkHistory
 from swarm_es.colony.regression import Gaussians
 from swarm_es.domain.search.space import NodeEstimate, Space, Walk
 
@@ -18,7 +18,7 @@ def estimate_nodes(space: Space, walks: Sequence[Walk]) -> list[NodeEstimate]:
     """Every visited node, best first."""
     if not walks:
         return []
-    history = History(walks)
+    history = WalkHistory(walks)
     model = Model(space.nodes, history, TRAINING_PATHS)
     nodes, visits = np.unique(history.steps, return_counts=True)
     mean, variance = _with_untrained_paths(model, history, nodes)
@@ -36,7 +36,7 @@ def estimate_nodes(space: Space, walks: Sequence[Walk]) -> list[NodeEstimate]:
     ]
 
 
-def _with_untrained_paths(model: Model, history: History, nodes: Ints) -> Gaussians:
+def _with_untrained_paths(model: Model, history: WalkHistory, nodes: Ints) -> Gaussians:
     """Paths beyond the training set still count: each is one more noisy reading of its nodes."""
     mean, variance = model.of_nodes(nodes)
     pull, grip = np.zeros(len(nodes)), 1 / variance

@@ -17,7 +17,7 @@ USUAL_LENGTH = 5  # the priors are stated for paths of this length
 MIN_SPREAD = 1e-6  # scores closer than this are equal, and rounding errors are not blown up
 
 
-class History:
+class WalkHistory:
     def __init__(self, walks: Sequence[Walk]) -> None:
         scores: defaultdict[Walked, list[float]] = defaultdict(list)
         for walk in walks:
@@ -37,7 +37,7 @@ class History:
 
 
 class Model:
-    def __init__(self, names: Sequence[str], history: History, limit: int) -> None:
+    def __init__(self, names: Sequence[str], history: WalkHistory, limit: int) -> None:
         self.trained_on = history.training_set(limit)
         paths = as_table([history.paths[i] for i in self.trained_on.tolist()], history.longest)
         scores = history.scores[self.trained_on]

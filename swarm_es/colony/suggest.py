@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from swarm_es.colony import candidates
 from swarm_es.colony.arrays import NONE, Floats, Ints, as_paths, as_table, best_first, find
-from swarm_es.colony.model import Forecast, History, Model
+from swarm_es.colony.model import Forecast, Model, WalkHistory
 from swarm_es.colony.rule import Rule
 from swarm_es.colony.terrain import NodePrior, Terrain
 from swarm_es.domain.config import Aco
@@ -51,7 +51,7 @@ def suggest(
         space,
         prior or NodePrior.flat(len(space.nodes)),
         pheromone,
-        History(walks),
+        WalkHistory(walks),
         aco,
         np.random.default_rng(seed),
     )
@@ -61,7 +61,13 @@ def suggest(
 
 class _Round:
     def __init__(
-        self, space: Space, prior: NodePrior, pheromone: Pheromone, history: History, aco: Aco, rng: Generator
+        self,
+        space: Space,
+        prior: NodePrior,
+        pheromone: Pheromone,
+        history: WalkHistory,
+        aco: Aco,
+        rng: Generator,
     ) -> None:
         self.pheromone, self.history, self.aco, self.rng = pheromone, history, aco, rng
         self.terrain = Terrain(space, prior, history.steps, is_steered=aco.beta > 0)
@@ -131,7 +137,7 @@ class _Round:
         return bool((2 * shared > len(nodes)).any())
 
 
-def count_scouts(n_ants: int, round_size: int, terrain: Terrain, history: History) -> int:
+def count_scouts(n_ants: int, round_size: int, terrain: Terrain, history: WalkHistory) -> int:
     """Scouts take unvisited nodes while there are any, and then the paths that the model knows least."""
     if not history.paths:
         # With nothing to go on all ants scout, but some are left to follow the user's weights.
@@ -143,7 +149,7 @@ def count_scouts(n_ants: int, round_size: int, terrain: Terrain, history: Histor
     return min(round(min(scouts + stalls * STALL_SHARE * n_ants, MAX_SHARE * n_ants)), n_ants - 1)
 
 
-def _paths_since_a_gain(history: History) -> int:
+def _paths_since_a_gain(history: WalkHistory) -> int:
     scores = history.scores
     return len(scores) - 1 - int(np.argmax(scores >= scores.max() - REAL_GAIN * scores.std()))
 

@@ -167,7 +167,7 @@ def _close(tx: Batch, allow_unverified: bool) -> Update:
         return goal_of(tx.journal, tx.state).close(tx, allow_unverified)
     except RuntimeFailure as error:
         roll = roll_call(tx.state, tx.liveness())
-        missing = tuple(name for name, standing in roll.items() if standing != "done")
+        missing = tuple(name for name, status in roll.items() if status != "done")
         if error.code != "unverified" or not (missing and tx.state.needs_scorer):
             raise
         tx.emit(WorkWithdrawn(workers=missing, reason="update was called without them"))

@@ -5,14 +5,14 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
-from swarm_es.audit.work.goal import Findings
+from swarm_es.audit.work.goal import FindingsGoal
 from swarm_es.commands import status
 from swarm_es.commands.finder import Finder
 from swarm_es.disk import files
 from swarm_es.disk.layout import DEFAULT_RUNS, Layout, StrPath, from_root
 from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput, RuntimeFailure, SwarmError
-from swarm_es.engine.best import Best
+from swarm_es.engine.best import BestGoal
 from swarm_es.engine.goal import Goal
 from swarm_es.engine.journal import EXPECTED, Clock, Journal
 from swarm_es.engine.new_session import slug
@@ -22,7 +22,7 @@ from swarm_es.maestro.plugin import Maestro
 from swarm_es.observe.json_files import claimed_run_id, named_run_dir, read_session_file
 from swarm_es.observe.world import Broker
 
-_GOALS: dict[str, Callable[[], Goal]] = {"best": Best, "findings": Findings}
+_GOALS: dict[str, Callable[[], Goal]] = {"best": BestGoal, "findings": FindingsGoal}
 __all__ = ["EXPECTED", "explain"]
 
 

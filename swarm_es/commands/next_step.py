@@ -22,9 +22,9 @@ from swarm_es.domain.work.attempts import is_a_worker, meant_by, report_usage
 from swarm_es.domain.work.results import Submission
 from swarm_es.domain.work.workers import ants_in, role_of, roll_call
 from swarm_es.engine import lifecycle, report, rounds
-from swarm_es.engine.book import Book
 from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
+from swarm_es.engine.loaded import LoadedSession
 from swarm_es.engine.stepper import Leftovers, Stepper
 from swarm_es.engine.transaction import Batch, Transaction, changing
 
@@ -161,7 +161,7 @@ def _question(tx: Transaction, ask: Ask) -> SwarmError:
 
 def _farewell(tx: Transaction) -> str:
     """An audit's coordinator must not take the end of its pass for a look at everything."""
-    done = report.build(tx.journal, Book(tx.state, tx.journal.history(), tx.staged))
+    done = report.build(tx.journal, LoadedSession(tx.state, tx.journal.history(), tx.staged))
     message = f"Stopped on {done.stop_reason}."
     if done.coverage:
         message += f" The ants have read {done.coverage}."
@@ -178,7 +178,7 @@ def _last_step(tx: Transaction, action: Literal["analyse", "done"], message: str
         message=message,
         output_path=tx.layout.output(ANALYSIS),
         best=views.best_ant(tx.state),
-        findings=tally(Book(tx.state, tx.journal.history(), tx.staged).ledger),
+        findings=tally(LoadedSession(tx.state, tx.journal.history(), tx.staged).ledger),
     )
 
 

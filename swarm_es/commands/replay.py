@@ -85,7 +85,7 @@ def replay(journal: Journal, point: Point | None, iteration: int | None, to: Str
 
 def moment(state: State, history: History) -> Moment:
     """Audits of format 2 recorded scores and pheromone, which mean nothing, and are left out."""
-    ledger, is_audit = state.ledger, not views.pheromone_stats(state)
+    ledger, is_audit = state.ledger, not state.has_scores
     found = Moment(
         seq=history.head.seq,
         hash=history.head.hash,

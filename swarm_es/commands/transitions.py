@@ -3,7 +3,6 @@
 from msgspec.structs import asdict
 
 from swarm_es.disk import attempt_files
-from swarm_es.domain import views
 from swarm_es.domain.config import MAX_ITERATIONS
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import TransitionAttempted
@@ -15,7 +14,7 @@ from swarm_es.domain.search.convergence import note_stop
 from swarm_es.domain.search.scoring import unscored
 from swarm_es.domain.work.attempts import Outcome, Respawn, killing, lease, named_ants, to_start_again
 from swarm_es.domain.work.budget import spent_budget
-from swarm_es.domain.work.workers import Standing, ants_in, roll_call
+from swarm_es.domain.work.workers import AntStatus, ants_in, roll_call
 from swarm_es.engine import attempts, config_edits, lifecycle, rounds
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.stepper import catch_up
@@ -96,8 +95,8 @@ def resume(journal: Journal, actor: str, reason: str, confirm: str | None, respa
         }
         tx.emit_any(lease(tx.state, again, tx.now, respawn=True))
 
-        def having(*standings: Standing) -> tuple[Assignment, ...]:
-            return rounds.assignments(tx.layout, tx.state, ants_in(roll, *standings))
+        def having(*statuses: AntStatus) -> tuple[Assignment, ...]:
+            return rounds.assignments(tx.layout, tx.state, ants_in(roll, *statuses))
 
         plan = Plan(
             finished=having("done"),
@@ -108,7 +107,7 @@ def resume(journal: Journal, actor: str, reason: str, confirm: str | None, respa
             scoring_owed=bool(
                 tx.state.helpers
                 or (tx.state.needs_scorer and tx.state.ledger.awaiting)
-                or (views.pheromone_stats(tx.state) and unscored(tx.state))
+                or (tx.state.has_scores and unscored(tx.state))
             ),
             update_owed=tx.state.round is not None,
         )

@@ -10,8 +10,8 @@ from swarm_es.disk.layout import Layout, StrPath
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.replies import Written
 from swarm_es.engine import report
-from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
+from swarm_es.engine.loaded import LoadedSession
 from swarm_es.projections.view import overview, page, replay
 
 _AGAIN = ("view", "--output", "FILE.html")
@@ -26,10 +26,10 @@ def view(journal: Journal, output: StrPath | None) -> Written:
     foreign = streams.plain(
         timeline.events(journal, timeline.Filter(types=["message.foreign"]), follow=False, foreign=True)
     )
-    book = Book(state, history)
+    loaded = LoadedSession(state, history)
     html = page.render(
-        overview.build(history, state, book.ledger, report.build(journal, book), book.reports),
-        replay.build(journal.layout, state, book.ledger, history.commits(), foreign),
+        overview.build(history, state, loaded.ledger, report.build(journal, loaded), loaded.reports),
+        replay.build(journal.layout, state, loaded.ledger, history.commits(), foreign),
     )
     files.replace(os.path.realpath(path), [html])  # Through a link, not over it.
     return Written(command="view", folder=os.path.dirname(path), written=(path,))

@@ -17,7 +17,7 @@ from swarm_es.domain.errors import RuntimeFailure, SwarmError
 from swarm_es.domain.events import Event
 from swarm_es.domain.replies import EventsMissed, Head, SessionUnreadable, Watched
 from swarm_es.log.chain import LogDamaged
-from swarm_es.log.watch_index import BEGINNING, MARK, Batch, Committed, WatchIndex
+from swarm_es.log.watch_index import BEGINNING, MARK, Committed, IndexedBatch, WatchIndex
 from swarm_es.projections.timeline import AUDIT_TYPES
 
 _NO_EVENTS = ("no_session", "no_log", "other_team")
@@ -92,7 +92,7 @@ class Indexer:
         if problem.code in _PASSING:
             self._to_retry.add(place)
 
-    def _batches(self, seen: dict[str, _Sighting]) -> Iterator[Batch]:
+    def _batches(self, seen: dict[str, _Sighting]) -> Iterator[IndexedBatch]:
         streams = self._index.streams
         arrivals = {found.uid for place, found in seen.items() if (place, found.uid) not in streams}
         # A session that turns up while its namesake is gone has moved. If both are there, it is a copy.
@@ -109,14 +109,14 @@ class Indexer:
             except EXPECTED as error:
                 self._note(place, error)
 
-    def _news(self, place: str, found: _Sighting, origin: str | None) -> Iterator[Batch]:
+    def _news(self, place: str, found: _Sighting, origin: str | None) -> Iterator[IndexedBatch]:
         log, last = Committed(self.layout(place)), found.head.seq
         stream = self._index.streams.get((place if origin is None else origin, found.uid), ())
         if log.marks(last, last) != found.head.hash[:MARK]:
             raise OSError(f"{place} was replaced while it was being read")
         first = log.shared_with(stream, last) + 1
         if first <= last or origin is not None:
-            yield Batch(
+            yield IndexedBatch(
                 token=os.urandom(4).hex(),
                 session=place,
                 uid=found.uid,

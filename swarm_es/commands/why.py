@@ -23,8 +23,8 @@ from swarm_es.domain.search.space import Walked
 from swarm_es.domain.state import State
 from swarm_es.domain.work.results import is_ant_id, was_dispatched
 from swarm_es.engine import rounds
-from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
+from swarm_es.engine.loaded import LoadedSession
 from swarm_es.log.history import History
 from swarm_es.projections import timeline
 
@@ -44,11 +44,11 @@ def why(journal: Journal, subject: str, names: tuple[str, ...]) -> Explanation:
     if subject == "ant":
         return _ant(journal, state, history, names[0])
     if subject == "finding":
-        return _finding(Book(state, history), names[0])
+        return _finding(LoadedSession(state, history), names[0])
     if subject in ("state", "stop"):
         return _state(journal, state, history) if subject == "state" else _stop(state, history)
     nodes = [_node_number(state, name) for name in names]
-    if not views.pheromone_stats(state):
+    if not state.has_scores:
         return _reading(state, history, subject, state.space.names(nodes))
     return _edge(state, history, *nodes) if subject == "edge" else _node(state, history, *nodes)
 
@@ -159,7 +159,7 @@ def _ant(journal: Journal, state: State, history: History, ant_id: str) -> Expla
     briefing, all_orders = rounds.recorded_orders(state, history, iteration_of(ant_id))
     orders = next(orders for orders in all_orders if orders.ant_id == ant_id)
     received = next((event for event in events if isinstance(event, e.ResultReceived)), None)
-    trails = all_trails(state) if views.pheromone_stats(state) else ()
+    trails = all_trails(state) if state.has_scores else ()
     trail = next((trail for trail in trails if trail.ant_id == ant_id), None)
     summary = _scoring(trail, received, events) if trail else _unscored(state, received, events)
     if invented := state.ledger.not_found.get(ant_id):
@@ -194,7 +194,7 @@ def _scoring(trail: Trail, received: e.ResultReceived | None, events: tuple[e.Ev
 
 
 def _unscored(state: State, received: e.ResultReceived | None, events: tuple[e.Event, ...]) -> str:
-    if received and not views.pheromone_stats(state):
+    if received and not state.has_scores:
         return f"It made {counted(sum(isinstance(event, f.FindingReported) for event in events), 'report')}."
     if isinstance(received, e.ResultLate):
         return "Its result came late, so it is on record but was not scored."
@@ -203,8 +203,8 @@ def _unscored(state: State, received: e.ResultReceived | None, events: tuple[e.E
     return "It has no valid result." + (f" Last: {timeline.describe(events[-1])}." if events else "")
 
 
-def _finding(book: Book, name: str) -> Explanation:
-    ledger, entry = book.ledger, verdicts.named(book.ledger, name)
+def _finding(loaded: LoadedSession, name: str) -> Explanation:
+    ledger, entry = loaded.ledger, verdicts.named(loaded.ledger, name)
     ids = {entry.id, *(duplicate for duplicate in ledger.merged if ledger.find(duplicate) is entry)}
 
     def is_about(event: e.Event) -> bool:
@@ -215,7 +215,7 @@ def _finding(book: Book, name: str) -> Explanation:
                 return any(move.report in entry.reports for move in event.moves)
         return isinstance(event, f.FindingsReviewed | f.OwedWaived) and not ids.isdisjoint(event.findings)
 
-    events = tuple(filter(is_about, book.history.of_type(*FOLDS)))
+    events = tuple(filter(is_about, loaded.history.of_type(*FOLDS)))
     origin = [] if entry.is_new else ["It is known from the baseline, or from a triage file."]
     if ants := ledger.ants_of(entry):
         origin.append(f"Reported by {listing(ants)}.")
@@ -227,7 +227,7 @@ def _finding(book: Book, name: str) -> Explanation:
     return Explanation(
         subject=f"finding {entry.id}",
         summary=" ".join([f"It is {entry.state}: {reason.rstrip('.')}.", *origin]),
-        finding=book.findings([entry])[0],
+        finding=loaded.findings([entry])[0],
         events=events,
     )
 
@@ -256,7 +256,7 @@ def _stop(state: State, history: History) -> Explanation:
     summary = (
         "It has not stopped." if reason == "in_progress" else f"It stopped on {'; '.join(causes) or reason}."
     )
-    if not views.pheromone_stats(state) and not (due := owed(state.ledger)).is_complete:
+    if not state.has_scores and not (due := owed(state.ledger)).is_complete:
         summary += f" Still owed: {due}."
     last_pass = state.ledger.last_pass
     found = history.of_type(

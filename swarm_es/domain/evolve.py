@@ -138,7 +138,7 @@ def _forked(state: State, event: e.SessionForked) -> None:
     _enter(state, event, "active", "")
     state.identity, state.fork, state.created_at = event.identity, event, event.at
     state.health, state.dispute, state.abandonment = "fresh", None, None
-    state.missing = {name: came for name, came in state.missing.items() if name not in state.ants}
+    state.left_behind = {name: how for name, how in state.left_behind.items() if name not in state.ants}
     state.dismissed, state.workers, state.report_seq, state.requested = {}, {}, 0, {}
     state.was_given_a_scorer = False
     close_all(state)
@@ -277,7 +277,7 @@ def _accepted(state: State, event: e.ResultAccepted) -> None:
 
 
 def _late(state: State, event: e.ResultLate) -> None:
-    state.missing[event.ant_id] = True
+    state.left_behind[event.ant_id] = "late"
     add_claim(state, event.ant_id, event.tokens)
 
 
@@ -338,8 +338,8 @@ def _ended(state: State, event: e.IterationClosed | e.IterationEnded) -> None:
             is_exhausted=isinstance(event, e.IterationEnded) and event.is_exhausted,
         )
     )
-    state.missing.update(dict.fromkeys(event.missing, False))
     for name in event.missing:
+        state.left_behind[name] = "missing"
         if state.ants[name].lease:  # It was started, and may have cost anything.
             add_claim(state, name, 0)
     state.round = None

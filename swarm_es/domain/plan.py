@@ -11,7 +11,7 @@ from swarm_es.domain.search.convergence import has_converged
 from swarm_es.domain.state import State
 from swarm_es.domain.work import backoff
 from swarm_es.domain.work.budget import budgets, holds_an_analyst, how_to_go_on, spent_budget, unknown_cost
-from swarm_es.domain.work.workers import Liveness, Standing, ants_in, has_failed, worker_name
+from swarm_es.domain.work.workers import AntStatus, Liveness, ants_in, has_failed, worker_name
 
 
 class Policy(Record, frozen=True, kw_only=True):
@@ -158,7 +158,7 @@ def room_for_ants(state: State, policy: Policy, free: int) -> int:
 
 
 def hold_up(
-    state: State, observed: Observed, roll: dict[str, Standing], is_failing: bool
+    state: State, observed: Observed, roll: dict[str, AntStatus], is_failing: bool
 ) -> Wait | Ask | None:
     """What keeps an iteration from closing, when no more ants start."""
     if (overdue := ants_in(roll, "overdue")) and not observed.under_way:

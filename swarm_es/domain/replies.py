@@ -27,7 +27,7 @@ from swarm_es.domain.records import (
 from swarm_es.domain.search.pheromone import Stats
 from swarm_es.domain.search.space import NodeEstimate
 from swarm_es.domain.work.cost import Cost
-from swarm_es.domain.work.workers import Standing
+from swarm_es.domain.work.workers import AntStatus
 
 
 class Reply(Struct, frozen=True, kw_only=True):
@@ -300,7 +300,7 @@ class Status(Reply, frozen=True, kw_only=True):
     iteration: int = 0
     iterations_completed: int = 0
     max_iterations: int = 0
-    ants: dict[str, Standing] = {}
+    ants: dict[str, AntStatus] = {}
     best_score: float | None = None
     best_path: tuple[str, ...] = ()
     findings: Tally | None = None
@@ -408,7 +408,7 @@ class Progress(Record, frozen=True, kw_only=True):
 
     iteration: int
     max_iterations: int
-    ants: dict[str, Standing]
+    ants: dict[str, AntStatus]
     best_score: float | None
     open_findings: int | None = None
     new_findings: tuple[str, ...] = ()

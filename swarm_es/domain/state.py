@@ -7,7 +7,7 @@ a long history does not slow a command down.
 from datetime import datetime
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -41,7 +41,7 @@ from swarm_es.domain.search.pheromone import Pheromone, Stats
 from swarm_es.domain.search.space import Space
 from swarm_es.domain.work.cost import Bill, Cost, total
 
-SHAPE = "state-10"
+SHAPE = "state-11"
 """Names this shape and its fold in snapshots. Change it with either, and old snapshots are ignored."""
 
 
@@ -202,8 +202,8 @@ class State(Struct, kw_only=True, dict=True):
     best: Best | None = None
     pheromone: Pheromone = Pheromone(default=1.0)
     workers: dict[str, Worker] = {}
-    missing: dict[str, bool] = {}
-    """Ants that their iteration closed without, and whether the result has come since."""
+    left_behind: dict[str, Literal["missing", "late"]] = {}
+    """The ants that their iteration closed without. One whose result has come since is late."""
     rejected_digests: set[str] = set()
     n_rejected: int = 0
     bills: dict[str, list[Bill]] = {}
@@ -285,6 +285,14 @@ class State(Struct, kw_only=True, dict=True):
     def rejections(self) -> tuple[Rejection, ...]:
         """Those of the open iteration."""
         return tuple(self.round.rejections) if self.round else ()
+
+    def left_behind_as(self, status: Literal["missing", "late"]) -> list[str]:
+        return [name for name, found in self.left_behind.items() if found == status]
+
+    @property
+    def has_scores(self) -> bool:
+        """Under the goal `findings`, ants get no scores and lay no pheromone."""
+        return self.config.swarm.goal == "best"
 
     @property
     def is_terminal(self) -> bool:

@@ -100,8 +100,8 @@ def curve(state: State) -> tuple[CurvePoint, ...]:
 
 def ant_counts(state: State) -> AntCounts:
     expected = state.n_ants_closed + len(state.ants)
-    missing = len(state.missing.keys() | {name for name, ant in state.ants.items() if ant.result is None})
-    late = sum(state.missing.values())
+    missing = len(state.left_behind.keys() | {name for name, ant in state.ants.items() if ant.result is None})
+    late = len(state.left_behind_as("late"))
     return AntCounts(
         expected=expected,
         accepted=expected - missing,
@@ -112,8 +112,7 @@ def ant_counts(state: State) -> AntCounts:
 
 
 def pheromone_stats(state: State) -> Stats | None:
-    """None under the goal `findings`, whose ants get no scores and lay no pheromone."""
-    if state.config.swarm.goal == "findings":
+    if not state.has_scores:
         return None
     return state.scored[-1].stats if state.scored else untouched_stats(state.space.n_edges, state.config.aco)
 

@@ -28,7 +28,7 @@ from swarm_es.domain.state import State
 from swarm_es.domain.work import answer_schemas
 from swarm_es.domain.work.results import Judgement, is_ant_id
 from swarm_es.engine import results, rounds, scores
-from swarm_es.engine.book import Book
+from swarm_es.engine.loaded import LoadedSession
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Batch
 from swarm_es.projections import markdown_best
@@ -39,7 +39,7 @@ MAX_UNVISITED_LISTED = 1000
 _AROUND_A_CITATION = 15
 
 
-class Best:
+class BestGoal:
     needs_tools = True
     due = staticmethod(search.due)
     take_answer = staticmethod(scores.take_answer)
@@ -98,8 +98,8 @@ class Best:
         tx.emit_any(note_stop(state))
         return views.update(state, closed)
 
-    def report(self, book: Book, common: Report) -> Report:
-        state, visited = book.state, book.state.pheromone.nodes
+    def report(self, loaded: LoadedSession, common: Report) -> Report:
+        state, visited = loaded.state, loaded.state.pheromone.nodes
         unvisited = (name for node, name in enumerate(state.space.nodes) if node not in visited)
         return replace(
             common,
@@ -112,10 +112,10 @@ class Best:
             never_visited=tuple(islice(unvisited, MAX_UNVISITED_LISTED)),
         )
 
-    def markdown(self, book: Book, report: Report, listed: Sequence[Entry]) -> str:
+    def markdown(self, loaded: LoadedSession, report: Report, listed: Sequence[Entry]) -> str:
         """Results may be large, so they pass by one at a time."""
-        received = book.history.of_type(ResultAccepted, ResultLate)
-        return markdown_best.render(book.state, book.ledger, report, received, listed)
+        received = loaded.history.of_type(ResultAccepted, ResultLate)
+        return markdown_best.render(loaded.state, loaded.ledger, report, received, listed)
 
 
 def opening(layout: Layout, state: State) -> IterationOpened:

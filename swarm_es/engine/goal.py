@@ -11,8 +11,8 @@ from swarm_es.domain.replies import Assignment, Brief, Report, Update
 from swarm_es.domain.state import State
 from swarm_es.domain.work.answer_schemas import Schema
 from swarm_es.domain.work.results import Judgement
-from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
+from swarm_es.engine.loaded import LoadedSession
 from swarm_es.engine.transaction import Batch
 from swarm_es.source.globs import Globs
 
@@ -52,10 +52,10 @@ class Goal(Protocol):
 
     def close(self, tx: Batch, allow_unverified: bool) -> Update: ...
 
-    def report(self, book: Book, common: Report) -> Report:
+    def report(self, loaded: LoadedSession, common: Report) -> Report:
         """Adds its own parts."""
 
-    def markdown(self, book: Book, report: Report, listed: Sequence[Entry]) -> str: ...
+    def markdown(self, loaded: LoadedSession, report: Report, listed: Sequence[Entry]) -> str: ...
 
 
 def goal_of(journal: Journal, state: State) -> Goal:

@@ -16,9 +16,9 @@ from swarm_es.domain.replies import Report
 from swarm_es.domain.state import State
 from swarm_es.domain.work.results import is_ant_id
 from swarm_es.engine import lifecycle, report_files
-from swarm_es.engine.book import Book
 from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
+from swarm_es.engine.loaded import LoadedSession
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Transaction
 from swarm_es.log.history import History
@@ -31,11 +31,11 @@ _NEWS = (ResultLate, UsageReported)
 
 def report(journal: Journal, markdown: bool) -> Report:
     state, history = journal.read_state()
-    book = Book(state, history)
-    built = build(journal, book)
+    loaded = LoadedSession(state, history)
+    built = build(journal, loaded)
     if not markdown:
         return built
-    text = to_markdown(journal, book, built)
+    text = to_markdown(journal, loaded, built)
     if state.phase != "archived" and report_files.analysts_text(journal.layout, state, history) is None:
         report_files.write(journal.layout, ANALYSIS, text.encode())
     return replace(built, markdown=text)
@@ -44,14 +44,18 @@ def report(journal: Journal, markdown: bool) -> Report:
 def after_run(journal: Journal, since: int, was_completed: bool) -> Report:
     """The report, and what this call of `run` added to it: an old answer must not look new."""
     state, history = journal.read_state()
-    book = Book(state, history)
+    loaded = LoadedSession(state, history)
     ants = ants_started(history, since)
     warnings = []
     if was_completed and not ants:
         warnings = [f"No ant ran: this session was completed before.{_changes_since(journal.layout, state)}"]
     path = journal.layout.output(ANALYSIS)
     return replace(
-        build(journal, book), command="run", findings_path=path, ants_run=len(ants), warnings=tuple(warnings)
+        build(journal, loaded),
+        command="run",
+        findings_path=path,
+        ants_run=len(ants),
+        warnings=tuple(warnings),
     )
 
 
@@ -60,13 +64,13 @@ def ants_started(history: History, since: int) -> set[str]:
     return {event.worker for event in started if is_ant_id(event.worker)}
 
 
-def build(journal: Journal, book: Book) -> Report:
-    state, ledger = book.state, book.ledger
+def build(journal: Journal, loaded: LoadedSession) -> Report:
+    state, ledger = loaded.state, loaded.ledger
     common = Report(
         run_id=state.run_id,
         state=state.phase,
         goal=state.config.swarm.goal,
-        findings=book.findings(ledger.open()[:MAX_FINDINGS_LISTED]),
+        findings=loaded.findings(ledger.open()[:MAX_FINDINGS_LISTED]),
         tally=tally(ledger),
         unsupported_evidence=dict(ledger.not_found),
         iterations_completed=len(state.closed),
@@ -75,7 +79,7 @@ def build(journal: Journal, book: Book) -> Report:
         cost=state.cost,
         ants=views.ant_counts(state),
     )
-    return goal_of(journal, state).report(book, common)
+    return goal_of(journal, state).report(loaded, common)
 
 
 def _changes_since(layout: Layout, state: State) -> str:
@@ -88,10 +92,12 @@ def _changes_since(layout: Layout, state: State) -> str:
     return f" {files} changed since. To search on: {layout.command('extend', '1')}"
 
 
-def to_markdown(journal: Journal, book: Book, built: Report, listed: Sequence[Entry] | None = None) -> str:
+def to_markdown(
+    journal: Journal, loaded: LoadedSession, built: Report, listed: Sequence[Entry] | None = None
+) -> str:
     """`listed` are the open findings to show; by default, all."""
-    return goal_of(journal, book.state).markdown(
-        book, built, book.ledger.open() if listed is None else listed
+    return goal_of(journal, loaded.state).markdown(
+        loaded, built, loaded.ledger.open() if listed is None else listed
     )
 
 
@@ -104,13 +110,13 @@ def write_files(journal: Journal, *, only_missing: bool = False) -> list[str]:
     if not wanted:
         return []
     history = journal.history().up_to(state.report_seq)
-    book = Book(state if history.head.seq == state.seq else history.state(), history)
+    loaded = LoadedSession(state if history.head.seq == state.seq else history.state(), history)
     analysis = history.event(ReportWritten, state.report_seq).analysis
-    built = build(journal, book)
+    built = build(journal, loaded)
     if REPORT in wanted:
         report_files.write(layout, REPORT, report_files.signed_json(built))
     if ANALYSIS in wanted and (analysis is None or not files.stamp(layout.output(ANALYSIS))):
-        text = analysis or to_markdown(journal, book, built)
+        text = analysis or to_markdown(journal, loaded, built)
         report_files.write(layout, ANALYSIS, text.encode())
     return [layout.output(name) for name in wanted]
 
@@ -120,8 +126,8 @@ def has_analysis(tx: Transaction) -> bool:
 
 
 def analyst_prompt(tx: Transaction) -> str:
-    book = Book(tx.state, tx.journal.history(), tx.staged)
-    text = to_markdown(tx.journal, book, build(tx.journal, book)).rpartition("<!--")[0]
+    loaded = LoadedSession(tx.state, tx.journal.history(), tx.staged)
+    text = to_markdown(tx.journal, loaded, build(tx.journal, loaded)).rpartition("<!--")[0]
     return prompts.analyst_prompt(
         tx.state, text, None if tx.journal.is_runner else tx.layout.output(ANALYSIS)
     )

@@ -55,7 +55,7 @@ def _scores_that_predate(tx: Batch, ant_id: str, path: str | None) -> str | None
 def collect_files(tx: Batch, ended: str | None = None) -> dict[str, Submission]:
     """Takes in new result files, and returns those that seem to be still half written, by path."""
     state, judged, unfinished = tx.state, tx.journal.judged_files, {}
-    overdue = {iteration_of(name) for name, came in state.missing.items() if not came}
+    overdue = {iteration_of(name) for name in state.left_behind_as("missing")}
     iterations = overdue | ({state.iteration} if state.round else set())
     for file in result_files.find(tx.layout.result_folders, iterations) if iterations else ():
         stamp, is_late = files.stamp(file.path), file.iteration <= len(state.closed)

@@ -23,7 +23,7 @@ from swarm_es.domain.secrets import mask_document
 from swarm_es.domain.work.agent_output import looks_like_scores, parse_leniently, read_document
 from swarm_es.domain.work.attempts import own_claim, scores_file_is_tainted
 from swarm_es.domain.work.workers import worker_name
-from swarm_es.engine.book import load_reports
+from swarm_es.engine.loaded import load_reports
 from swarm_es.engine.script import run_script
 from swarm_es.engine.transaction import Batch
 from swarm_es.observe.result_files import scores_version

@@ -29,7 +29,7 @@ MARK = 8
 _CURSOR = re.compile(r"(\d{1,15})-([0-9a-f]{8})-(\d{1,15})")
 
 
-class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class IndexedBatch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     token: str
     """Drawn at random, so that a cursor of another index fits no line of this one."""
     session: str
@@ -52,10 +52,10 @@ class Batch(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class WatchIndex:
     def __init__(self, path: str) -> None:
-        self.batches: list[Batch] = []
-        self.streams: dict[tuple[str, str], list[Batch]] = {}
+        self.batches: list[IndexedBatch] = []
+        self.streams: dict[tuple[str, str], list[IndexedBatch]] = {}
         """Each session's batches, by its latest place and its uid."""
-        self._stream_of: list[list[Batch]] = []
+        self._stream_of: list[list[IndexedBatch]] = []
         self._file = LogFile(path)
         self._read = 0
         self._last_line = b""
@@ -85,7 +85,7 @@ class WatchIndex:
         *lines, torn = data[len(self._last_line) :].split(b"\n")
         for line in lines:
             try:
-                self._note(msgspec.convert(json.loads(line), Batch), line + b"\n")
+                self._note(msgspec.convert(json.loads(line), IndexedBatch), line + b"\n")
             except (ValueError, KeyError, msgspec.ValidationError):
                 raise self._unusable(f"is damaged in line {len(self.batches) + 1}") from None
         if torn:  # A watcher died while writing it, so nobody has a cursor into it.
@@ -98,14 +98,14 @@ class WatchIndex:
         )
         return RuntimeFailure("index_damaged", message, "swarm-es watch")
 
-    def add(self, batches: Sequence[Batch]) -> None:
+    def add(self, batches: Sequence[IndexedBatch]) -> None:
         """Within `locked`. msgspec could not write a folder's name that is not Unicode."""
         if lines := [json.dumps(msgspec.to_builtins(batch)).encode() + b"\n" for batch in batches]:
             self._file.append(b"".join(lines))
             for batch, line in zip(batches, lines, strict=True):
                 self._note(batch, line)
 
-    def _note(self, batch: Batch, line: bytes) -> None:
+    def _note(self, batch: IndexedBatch, line: bytes) -> None:
         key = (batch.session, batch.uid)
         if batch.moved_from is not None:
             self.streams[key] = self.streams.pop((batch.moved_from, batch.uid))
@@ -156,7 +156,7 @@ class Committed:
     def marks(self, first: int, last: int) -> str:
         return "".join(_mark(line) for _, line in self._lines(first, last))
 
-    def shared_with(self, stream: Sequence[Batch], last: int) -> int:
+    def shared_with(self, stream: Sequence[IndexedBatch], last: int) -> int:
         """How many of the first `last` events these batches have. A repair may have replaced some of theirs."""
         for batch in reversed(stream):
             # Each hash covers all before it, so the events that are the same come first.
@@ -165,7 +165,7 @@ class Committed:
                 return seqs[same - 1]
         return 0
 
-    def events(self, batch: Batch, first: int) -> Iterator[Event]:
+    def events(self, batch: IndexedBatch, first: int) -> Iterator[Event]:
         """The batch's events from `first` on. Raises at one that the log no longer has."""
         wanted = first
         for seq, line in self._lines(first, batch.last):

@@ -33,7 +33,7 @@ def code_at(spot: Spot) -> Code | None:
 def finding_text(finding: Finding, code: Code | None, objective: str, commit: str | None) -> str:
     facts = {
         "Severity": finding.severity,
-        "State": markdown(", ".join(finding.standing)),
+        "State": markdown(", ".join(finding.labels)),
         "Reason": prose(finding.reason),
         "Place": finding.place and code_span(finding.place),
         "Commit": commit and code_span(commit),

@@ -115,8 +115,8 @@ def _cost(report: Report) -> str:
 def _caveats(state: State, ledger: Ledger, report: Report) -> Iterator[str]:
     groups = {
         "Cited a file or a line that does not exist": list(ledger.not_found),
-        "Missing, with no valid result": [name for name, came in state.missing.items() if not came],
-        "Late, so not scored": [name for name, came in state.missing.items() if came],
+        "Missing, with no valid result": state.left_behind_as("missing"),
+        "Late, so not scored": state.left_behind_as("late"),
     }
     if unchecked := report.tally.by_state.get("unchecked"):
         yield f"- Unchecked, as no scorer has judged them: {counted(unchecked, 'finding')}."
@@ -175,7 +175,7 @@ def table(entries: Sequence[Entry], room: int) -> str:
 
 def _in_full(number: int, finding: Finding) -> str:
     facts = [f"**{finding.severity}**", finding.place and code_span(finding.place)]
-    facts += [*map(markdown, finding.standing), finding.id]
+    facts += [*map(markdown, finding.labels), finding.id]
     quote = finding.quote.split("\n")
     others = dict.fromkeys(report.title for report in finding.reports if report.title != finding.title)
     parts = [

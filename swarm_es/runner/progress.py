@@ -11,7 +11,7 @@ from swarm_es.domain.replies import Progress
 from swarm_es.domain.search.rounds import no_verdicts, unverified_error
 from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
-from swarm_es.domain.work.workers import Standing, ants_in, roll_call
+from swarm_es.domain.work.workers import AntStatus, ants_in, roll_call
 from swarm_es.engine.transaction import Batch
 from swarm_es.runner.pool import Pool
 
@@ -66,14 +66,14 @@ def _held_elsewhere(leased: list[str]) -> list[str]:
     return [advice] if leased else []
 
 
-def pause(state: State, roll: dict[str, Standing], ask: Ask) -> SwarmError:
+def pause(state: State, roll: dict[str, AntStatus], ask: Ask) -> SwarmError:
     code, cause = "paused" if ask.code == "not_active" else ask.code, ask.problem
     if code == "unverified":
         error = no_verdicts(state, cause) if state.helpers else unverified_error(state, cause)
         error.detail["state"] = state.phase
         return error
     tally = Counter(roll.values())
-    shown: tuple[Standing, ...] = ("done", "running", "failed", "overdue")
+    shown: tuple[AntStatus, ...] = ("done", "running", "failed", "overdue")
     counts = {str(name): tally[name] for name in shown} | {
         "expected": len(roll),
         "not_started": tally["queued"],

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from swarm_es.domain import documents
-from swarm_es.source.syntax import COMMENT, Source, defined
+from swarm_es.source.syntax import COMMENT, Syntax, defined
 
 CHUNK = 180  # The most statements in a piece that is no definition.
 DEEPEST = 20  # What is nested deeper stays with its container.
@@ -45,7 +45,7 @@ def cut(name: str, lines: Sequence[str], longest: int = 400) -> list[Piece]:
     suffix = name.rpartition(".")[2].lower()
     if lines[0].startswith("#!") and "." not in name.rpartition("/")[2]:
         suffix = "py" if "python" in lines[0] else "js" if "node" in lines[0] else "sh"
-    cutter = _Cutter(Source(suffix, "\n".join(line.rstrip("\r\n") for line in lines)), longest)
+    cutter = _Cutter(Syntax(suffix, "\n".join(line.rstrip("\r\n") for line in lines)), longest)
     top, is_markdown = _Span(0, ""), suffix in ("md", "markdown")
     spans = _sections(lines) if is_markdown else cutter.spans(0, len(cutter.starts), top)
     return list(cutter.pieces([top, *spans]))
@@ -64,7 +64,7 @@ def _is_decorator(code: list[str]) -> bool:
 
 
 class _Cutter:
-    def __init__(self, source: Source, longest: int) -> None:
+    def __init__(self, source: Syntax, longest: int) -> None:
         self.source, self.longest, self.n_lines = source, longest, len(source.normal)
         self.starts = [statement.line for statement in source.statements]
 

@@ -50,7 +50,7 @@ def density(name: str, piece: str, n_lines: int) -> float:
     )
 
 
-def standing(name: str, content: str, request: str) -> float:
+def file_weight(name: str, content: str, request: str) -> float:
     """1 for the product itself. Tests and what is not the project's work count little, unless asked for."""
     asked = re.sub(_NEGATED, "", request)
     if re.search(_NOT_THE_PRODUCT, name) or re.search(_GENERATED, content[:500]):

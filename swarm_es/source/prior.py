@@ -44,20 +44,20 @@ def _weighed(root: str, files: tuple[tuple[str, Fingerprint], ...], objective: s
 
 def weigh_files(project: Project, names: Sequence[str], objective: str) -> NodePrior:
     """The eta of each file. A name that is not a text file gets that of a usual one."""
-    numbers, substance, standings = [], [], []
+    numbers, substance, weights = [], [], []
     with closing(Index(objective)) as index:
         for number, text in _texts(project, names):
             numbers.append(number)
             substance.append(
                 measures.density(text.name, text.content, max(text.n_lines, 1)) * text.n_lines + 1
             )
-            standings.append(measures.standing(text.name, text.content, headline(objective)))
+            weights.append(measures.file_weight(text.name, text.content, headline(objective)))
             index.add(text.name, text.content)
         match = index.match()
-    pull = pull_of(match, np.array(standings))
+    pull = pull_of(match, np.array(weights))
     # The more the objective says of where to look, the less it matters how much there is to see.
     vagueness = 1 - min(match.strength / MAX_STRENGTH, 1)
-    worth = ETA_POWER * (pull + vagueness / 2 * np.log(np.minimum(substance, FULL_FILE) * standings))
+    worth = ETA_POWER * (pull + vagueness / 2 * np.log(np.minimum(substance, FULL_FILE) * weights))
     prior = NodePrior.flat(len(names))
     if numbers:
         prior.log_eta[numbers], prior.matches[numbers] = worth - np.median(worth), pull > PULL * SPECIFIC**2
@@ -70,6 +70,6 @@ def _texts(project: Project, names: Sequence[str]) -> Iterator[tuple[int, Text]]
             yield number, project.read(name)
 
 
-def pull_of(match: Match, standings: Floats) -> Floats:
-    scores = match.scores * np.where(standings < 1, SIDE_MATCH, 1)
+def pull_of(match: Match, weights: Floats) -> Floats:
+    scores = match.scores * np.where(weights < 1, SIDE_MATCH, 1)
     return PULL * min(match.strength, MAX_STRENGTH) ** 2 * scores

@@ -61,7 +61,7 @@ class Statement(NamedTuple):
     """Its lines, without comments, and with one word for each string."""
 
 
-class Source:
+class Syntax:
     def __init__(self, suffix: str, text: str) -> None:
         self.language = language = LANGUAGES.get(suffix, _TEXT)
         literals = re.compile("|".join(language.literals), re.DOTALL)

@@ -163,7 +163,7 @@ def test_after_a_second_pass_findings_are_new_known_or_dismissed(show):
 
 def test_a_large_audit_is_listed_in_parts_and_says_what_it_left_out(show, monkeypatch):
     monkeypatch.setattr(limits, "FINDINGS", 45)
-    monkeypatch.setattr(limits, "BRANCHES", limits.Budget(total=6, least=1, most=100))
+    monkeypatch.setattr(limits, "BRANCHES", limits.Allowance(total=6, least=1, most=100))
     sizes = {f"src/m{number}.py": 10 for number in range(50)}
     session, _ = begin_audit(sizes)
     session.submit({"ant_id": "ANT-1-1", "findings": [claim(f"Fault in {name}", name, 1) for name in sizes]})

@@ -601,7 +601,7 @@ def test_routine_dispatches_do_not_crowd_a_pause_out_of_the_audit_table(show, tm
 
 def test_a_large_session_draws_what_matters_and_says_what_it_left_out(show, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "CHATTER", 3)
-    monkeypatch.setattr(limits, "CHARACTERS", limits.Budget(total=40_000, least=10, most=5000))
+    monkeypatch.setattr(limits, "CHARACTERS", limits.Allowance(total=40_000, least=10, most=5000))
     nodes = [f"n{number}" for number in range(10_000)]
     session = start(tmp_path / "run", nodes, ants=40)
     session.select()

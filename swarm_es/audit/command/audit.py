@@ -36,7 +36,7 @@ from swarm_es.domain.search.convergence import note_stop
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import ants_in, role_of, roll_call
 from swarm_es.engine import config_edits, lifecycle, report
-from swarm_es.engine.book import Book
+from swarm_es.engine.loaded import LoadedSession
 from swarm_es.engine.source import Source
 from swarm_es.engine.stepper import catch_up
 from swarm_es.engine.transaction import Batch, Transaction, changing
@@ -221,7 +221,7 @@ def _withdraw_what_is_stuck(tx: Transaction) -> None:
         tx.emit(WorkWithdrawn(workers=tuple(stuck), reason="the audit was typed again"))
 
 
-def _adoption(earlier: Book, objective: str) -> list[Event]:
+def _adoption(earlier: LoadedSession, objective: str) -> list[Event]:
     """Another session's record of the tree, and its findings. A survey then follows them as it would our own."""
     ledger, state = earlier.ledger, earlier.state
     files = {
@@ -240,7 +240,7 @@ def _adoption(earlier: Book, objective: str) -> list[Event]:
         changed={name: tuple(ranges) for name, ranges in changed.items()},
     )
     entries = [entry for entry in ledger.entries.values() if entry.has_code or entry.dismissed_by]
-    loaded = earlier.reports(entries)
+    reports = earlier.reports(entries)
     carried = (
         FindingCarried(
             finding=entry.id,
@@ -251,9 +251,9 @@ def _adoption(earlier: Book, objective: str) -> list[Event]:
             dismissal=entry.dismissal,
             is_outdated=entry.is_outdated,
             reports=tuple(
-                replace(loaded[number], run_id=loaded[number].run_id or state.run_id)
+                replace(reports[number], run_id=reports[number].run_id or state.run_id)
                 for number in entry.reports
-                if number in loaded and (entry.state == "gone" or not ledger.reports[number].is_gone)
+                if number in reports and (entry.state == "gone" or not ledger.reports[number].is_gone)
             ),
         )
         for entry in entries

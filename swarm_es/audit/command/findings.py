@@ -24,8 +24,8 @@ from swarm_es.domain.records import Phase, Record
 from swarm_es.domain.replies import Recorded, Reply
 from swarm_es.domain.secrets import mask
 from swarm_es.engine import report
-from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
+from swarm_es.engine.loaded import LoadedSession
 from swarm_es.engine.transaction import Batch, changing
 from swarm_es.projections import sarif
 from swarm_es.projections.finding_text import code_at, finding_text
@@ -117,8 +117,8 @@ def findings(
         _catch_up(now)
     else:
         triage.catch_up(now)
-    book = Book(state, history, now.staged)
-    ledger, still_owed = book.ledger, owed(book.ledger) if is_audit else None
+    loaded = LoadedSession(state, history, now.staged)
+    ledger, still_owed = loaded.ledger, owed(loaded.ledger) if is_audit else None
     matching = wanted.select(ledger.ranked(), now.root)
     # No document shows more than that in full, and each takes memory.
     end = wanted.offset + (wanted.limit or (len(matching) if form == "json" else sarif.MOST_RESULTS))
@@ -129,7 +129,7 @@ def findings(
         commit=ledger.commit,
         baseline=ledger.baseline.run_id if ledger.baseline else None,
         base=ledger.base,
-        findings=book.findings(matching[wanted.offset : end]),
+        findings=loaded.findings(matching[wanted.offset : end]),
         n_matching=len(matching),
         next_offset=end if end < len(matching) else None,
         tally=views.tally(ledger),
@@ -141,7 +141,9 @@ def findings(
         return replace(found, sarif=sarif.render(found.findings, matching[end:], state, still_owed))
     if form == "markdown":
         listed = [entry for entry in matching if entry.is_open]
-        return replace(found, markdown=report.to_markdown(journal, book, report.build(journal, book), listed))
+        return replace(
+            found, markdown=report.to_markdown(journal, loaded, report.build(journal, loaded), listed)
+        )
     return found
 
 
@@ -164,12 +166,12 @@ def waive(journal: Journal, actor: str) -> None:
 def show(journal: Journal, name: str) -> Shown:
     state, history = journal.read_state()
     triage.catch_up(now := Batch(journal, "", state))
-    book = Book(state, history, now.staged)
-    entry = verdicts.named(book.ledger, name)
-    reports = book.reports([entry])
-    finding, code = views.finding(book.ledger, entry, reports), code_at(reports[entry.reports[0]].spot)
-    text = finding_text(finding, code, prompts.objective(state), book.ledger.commit)
-    return Shown(run_id=state.run_id, commit=book.ledger.commit, finding=finding, markdown=text)
+    loaded = LoadedSession(state, history, now.staged)
+    entry = verdicts.named(loaded.ledger, name)
+    reports = loaded.reports([entry])
+    finding, code = views.finding(loaded.ledger, entry, reports), code_at(reports[entry.reports[0]].spot)
+    text = finding_text(finding, code, prompts.objective(state), loaded.ledger.commit)
+    return Shown(run_id=state.run_id, commit=loaded.ledger.commit, finding=finding, markdown=text)
 
 
 def decide(
@@ -190,11 +192,11 @@ def decide(
         raise InvalidInput("reason_needed", f"{action} needs a reason, for the audit trail.", again)
     with changing(journal, actor) as tx:
         earlier = triage.catch_up(tx)
-        book = Book(tx.state, journal.history(), tx.staged)
-        named = {entry.id: entry for entry in (verdicts.named(book.ledger, name) for name in names)}
+        loaded = LoadedSession(tx.state, journal.history(), tx.staged)
+        named = {entry.id: entry for entry in (verdicts.named(loaded.ledger, name) for name in names)}
         due = [entry for entry in named.values() if _changes_something(entry, action, reason, severity)]
-        reports, is_shared = book.reports(due), False
-        tx.emit_any(*(book.unrecorded if due else ()))
+        reports, is_shared = loaded.reports(due), False
+        tx.emit_any(*(loaded.unrecorded if due else ()))
         for entry in due:
             event = triage.to_event(action, entry.id, reason, severity)
             if tx.state.config.swarm.goal == "findings":

@@ -16,8 +16,8 @@ from swarm_es.domain import documents
 from swarm_es.domain.config import as_list
 from swarm_es.domain.errors import ChoiceNeeded, InvalidInput
 from swarm_es.domain.state import State
-from swarm_es.engine.book import Book
 from swarm_es.engine.journal import EXPECTED
+from swarm_es.engine.loaded import LoadedSession
 from swarm_es.engine.new_session import slug
 from swarm_es.source import git
 
@@ -25,9 +25,9 @@ from swarm_es.source import git
 class Place(NamedTuple):
     run_dir: str
     root: str
-    session: Book | None
+    session: LoadedSession | None
     """None if it is yet to be made."""
-    earlier: Book | None
+    earlier: LoadedSession | None
     """What a session that has had no pass starts from."""
 
 
@@ -51,13 +51,13 @@ def find(request: Request) -> Place:
     return Place(run_dir, root, last, None)
 
 
-def _sessions_of(request: Request, first: str, numbers: list[int]) -> Iterator[tuple[str, Book]]:
+def _sessions_of(request: Request, first: str, numbers: list[int]) -> Iterator[tuple[str, LoadedSession]]:
     for number in numbers:
         run_dir = f"{first}-{number}" if number > 1 else first
-        book = book_in(Layout.of_run(run_dir))
-        if book and _is_of(request, run_dir, book.state):
-            yield run_dir, book
-        elif book and number == 1:
+        loaded = load(Layout.of_run(run_dir))
+        if loaded and _is_of(request, run_dir, loaded.state):
+            yield run_dir, loaded
+        elif loaded and number == 1:
             other = "another objective, other paths or another --since"
             raise InvalidInput("two_configs", f"{run_dir} holds a session with {other}. Name another.", HELP)
 
@@ -94,16 +94,16 @@ def _is_of(request: Request, run_dir: str, state: State) -> bool:
     return is_alike and question == ("findings", request.objective, paths)
 
 
-def book_in(layout: Layout) -> Book | None:
+def load(layout: Layout) -> LoadedSession | None:
     """None where no session has begun."""
     with suppress(InvalidInput):
-        return Book(*open_journal(layout).read_state())
+        return LoadedSession(*open_journal(layout).read_state())
     return None
 
 
-def _open_baseline(folder: str) -> Book:
-    if book := book_in(Layout.of_run(folder)) or book_in(Layout(folder)):
-        return book
+def _open_baseline(folder: str) -> LoadedSession:
+    if loaded := load(Layout.of_run(folder)) or load(Layout(folder)):
+        return loaded
     raise InvalidInput("no_baseline", f"The baseline {folder} holds no session.", "swarm-es list")
 
 

@@ -16,8 +16,8 @@ from swarm_es.domain.state import State
 from swarm_es.domain.work import budget
 from swarm_es.domain.work.cost import Cost, total
 from swarm_es.engine import report
-from swarm_es.engine.book import Book
 from swarm_es.engine.journal import Journal
+from swarm_es.engine.loaded import LoadedSession
 from swarm_es.log.history import History
 from swarm_es.source.discovery import count_causes
 
@@ -64,8 +64,8 @@ def conclude(
     request: Request, journal: Journal, began: PassBegan | None, since_seq: int, left_out: dict[str, str]
 ) -> Audit:
     state, history = journal.read_state()
-    book = Book(state, history)
-    done, run_dir = report.build(journal, book), journal.layout.run_dir or ""
+    loaded = LoadedSession(state, history)
+    done, run_dir = report.build(journal, loaded), journal.layout.run_dir or ""
     ants = report.ants_started(history, since_seq)
     is_complete = bool(done.owed and done.owed.is_complete)
     commands = _commands(request, from_root(run_dir, os.getcwd()), done)
@@ -87,7 +87,7 @@ def conclude(
         coverage=done.coverage,
         owed=done.owed,
         complete=is_complete and state.is_terminal,
-        gate=gate(book.ledger, request.fail_on, done.owed) if state.is_terminal else unfinished,
+        gate=gate(loaded.ledger, request.fail_on, done.owed) if state.is_terminal else unfinished,
         left_out=count_causes(left_out),
         left_out_files=dict(islice(left_out.items(), _MOST_NAMED)),
         cost=total(bill for bills in state.budgeted_bills.values() for bill in bills),

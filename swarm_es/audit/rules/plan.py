@@ -8,7 +8,7 @@ from swarm_es.domain.plan import Ask, Close, Due, Observed, Order, Policy, Start
 from swarm_es.domain.records import Role
 from swarm_es.domain.state import State
 from swarm_es.domain.work.budget import budgets, how_to_go_on, spent_budget
-from swarm_es.domain.work.workers import Standing, ants_in, has_failed, role_of, roll_call
+from swarm_es.domain.work.workers import AntStatus, ants_in, has_failed, role_of, roll_call
 
 _WORTH_A_SCORER = 15
 """While the last ants work, fewer findings than this wait for theirs."""
@@ -64,7 +64,7 @@ def _ants_to_order(state: State, policy: Policy) -> int:
     return left if left > 0 and shares.has_work(state) else 0
 
 
-def _is_failing(state: State, observed: Observed, roll: dict[str, Standing], more: int) -> bool:
+def _is_failing(state: State, observed: Observed, roll: dict[str, AntStatus], more: int) -> bool:
     """Most of the ants have failed, or all of the latest."""
     n_ants, failed = state.config.swarm.n_ants, len(ants_in(roll, "failed"))
     latest = [ended.ending for ended in observed.endings[-4 * n_ants :] if role_of(ended.worker) == "ant"]

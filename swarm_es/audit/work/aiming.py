@@ -43,7 +43,7 @@ class Aim:
         self._n_results = 0
 
     def _weigh(self, pieces: Mapping[str, Sequence[KnownPiece]], objective: str) -> Stretches:
-        rows, rates, standings, seams = [], [], [], {}
+        rows, rates, weights, seams = [], [], [], {}
         with closing(Index(objective)) as index:
             for number, name in enumerate(self._names):
                 ends, lines = [piece.last_line for piece in pieces[name]], self._lines(name)
@@ -54,15 +54,17 @@ class Aim:
                 of_file = sum(rate * size for rate, size in zip(own, sizes, strict=True)) / max(sum(sizes), 1)
                 rows += [(number, first, last) for first, last in runs]
                 rates += [FILE_SHARE * of_file + (1 - FILE_SHARE) * rate for rate in own]
-                standings += [measures.standing(name, "\n".join(lines[:30]), headline(objective))] * len(runs)
+                weights += [measures.file_weight(name, "\n".join(lines[:30]), headline(objective))] * len(
+                    runs
+                )
                 for body in bodies:
                     index.add(name, body)
-            pull = prior.pull_of(index.match(), np.array(standings))
+            pull = prior.pull_of(index.match(), np.array(weights))
         file, first_line, last_line = np.array(rows, dtype=np.int64).reshape(-1, 3).T
         best_of_file = np.zeros(len(self._names))
         np.maximum.at(best_of_file, file, pull)
         pull = FILE_SHARE * best_of_file[file] + (1 - FILE_SHARE) * pull
-        log_eta = ETA_POWER * (np.log(rates) + np.log(standings) + pull)
+        log_eta = ETA_POWER * (np.log(rates) + np.log(weights) + pull)
         return Stretches(file, first_line, last_line, log_eta, pull > prior.PULL * prior.SPECIFIC**2, seams)
 
     def _lines(self, name: str) -> list[str]:

@@ -29,9 +29,9 @@ from swarm_es.domain.state import State
 from swarm_es.domain.work.answer_schemas import Schema
 from swarm_es.domain.work.workers import role_of
 from swarm_es.engine import results, rounds
-from swarm_es.engine.book import Book, load_reports
 from swarm_es.engine.goal import Chore
 from swarm_es.engine.journal import Journal
+from swarm_es.engine.loaded import LoadedSession, load_reports
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Batch
 from swarm_es.projections import markdown_report
@@ -42,7 +42,7 @@ _AROUND_A_NEW_FINDING = {"critical": 25, "high": 25, "medium": 8, "low": 8}
 """Lines of its definition on each side. One that is judged again comes with all of it."""
 
 
-class Findings:
+class FindingsGoal:
     needs_tools = False
     due = staticmethod(plan.due)
     take_result = staticmethod(answers.take_result)
@@ -169,19 +169,19 @@ class Findings:
         tx.emit_any(note_stop(state))
         return views.update(state, ended)
 
-    def report(self, book: Book, common: Report) -> Report:
-        return replace(common, coverage=coverage(book.ledger), owed=owed(book.ledger))
+    def report(self, loaded: LoadedSession, common: Report) -> Report:
+        return replace(common, coverage=coverage(loaded.ledger), owed=owed(loaded.ledger))
 
-    def markdown(self, book: Book, report: Report, listed: Sequence[Entry]) -> str:
-        ledger, room = book.ledger, markdown_report.SMALL
+    def markdown(self, loaded: LoadedSession, report: Report, listed: Sequence[Entry]) -> str:
+        ledger, room = loaded.ledger, markdown_report.SMALL
         most_bytes = _A_COMMENT if ledger.base else markdown_report.MAX_BYTES
         older, listed = [one for one in listed if one.is_older], [one for one in listed if not one.is_older]
         return markdown_report.compose(
-            book.state,
+            loaded.state,
             ledger,
             report,
             listed,
-            title=prompts.objective(book.state),
+            title=prompts.objective(loaded.state),
             before={"At a glance": markdown_report.table(listed, most_bytes // 4)},
             after={
                 "Older than this change": markdown_report.table(older, room),

@@ -18,7 +18,7 @@ from swarm_es.engine.goal import Chore
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Batch
-from swarm_es.source.measures import standing
+from swarm_es.source.measures import file_weight
 from swarm_es.source.outline import outline
 
 if TYPE_CHECKING:
@@ -141,7 +141,7 @@ def _owed_groups(state: State, source: Source) -> list[Group]:
         if entry.file and not isinstance(text := source.read(entry.file), str):
             whole = survey.page_of(state.ledger, text).definition_at(_lines(entry) if entry.line else None)
             groups.insert(0, shares.readings(entry.file, [whole]))
-    return sorted(groups, key=lambda group: (-standing(group[0].file, "", state.objective), group[0].file))
+    return sorted(groups, key=lambda group: (-file_weight(group[0].file, "", state.objective), group[0].file))
 
 
 def order_helper(tx: Batch, role: Role) -> None:

@@ -245,8 +245,8 @@ class Ledger(Struct, kw_only=True, omit_defaults=True, dict=True):
 
 
 def _rank(entry: Entry) -> tuple[Any, ...]:
-    standing = (not entry.is_open, SEVERITIES.index(entry.severity), entry.state != "confirmed")
-    return (*standing, entry.file or entry.node or "", entry.line or 0)
+    urgency = (not entry.is_open, SEVERITIES.index(entry.severity), entry.state != "confirmed")
+    return (*urgency, entry.file or entry.node or "", entry.line or 0)
 
 
 def to_mention(report: CheckedReport, logged: tuple[int, int] = (0, 0)) -> Mention:

@@ -64,7 +64,7 @@ class Finding(Record, frozen=True, kw_only=True, omit_defaults=True):
         return len({(report.run_id, report.ant_id) for report in self.reports})
 
     @property
-    def standing(self) -> list[str]:
+    def labels(self) -> list[str]:
         """Its state, how many found it, and whether it is new."""
         state = f"dismissed by {self.dismissed_by}" if self.dismissed_by else self.state
         age = [] if self.new is None or self.state == "gone" else ["new" if self.new else "known"]

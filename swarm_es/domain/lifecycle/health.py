@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from swarm_es.domain.records import SKILL, TERMINAL, Health, HealthFacts, HealthSign, Phase, Record, SeenPhase
 from swarm_es.domain.state import State
-from swarm_es.domain.work.workers import Liveness, is_alive, standing
+from swarm_es.domain.work.workers import Liveness, ant_status, is_alive
 
 RUN_LIFECYCLES: dict[str, Phase] = {
     **dict.fromkeys(("created", "pending", "running"), "active"),
@@ -160,7 +160,7 @@ def own_signs(state: State, seen: Liveness) -> Iterator[HealthSign]:
                 item=name, kind="live", detail=detail, stamp=str(attempt.seq) if unproven else None
             )
     for name, ant in state.ants.items():
-        if ant.lease and name not in attempts and standing(state, name, seen) == "running":
+        if ant.lease and name not in attempts and ant_status(state, name, seen) == "running":
             until = ant.lease.until
             detail = f"leased to {ant.lease.holder} until {until.isoformat(timespec='seconds')}"
             yield HealthSign(item=name, kind="live", detail=detail, stamp=until.isoformat())

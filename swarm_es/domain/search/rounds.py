@@ -16,7 +16,7 @@ from swarm_es.domain.search.pheromone import Deposited, Pheromone, Stats
 from swarm_es.domain.search.space import Suggestion, Walked
 from swarm_es.domain.state import State
 from swarm_es.domain.work.budget import how_to_go_on, spent_budget
-from swarm_es.domain.work.workers import Standing, ants_in, has_failed, most_failed, roll_call, worker_name
+from swarm_es.domain.work.workers import AntStatus, ants_in, has_failed, most_failed, roll_call, worker_name
 
 
 def due(state: State, observed: Observed, policy: Policy) -> Due:
@@ -47,7 +47,7 @@ def _scoring(state: State, observed: Observed, policy: Policy) -> Due | None:
     return RunScript(untried) if untried else None
 
 
-def _over_claims(state: State, roll: dict[str, Standing], policy: Policy) -> Ask | None:
+def _over_claims(state: State, roll: dict[str, AntStatus], policy: Policy) -> Ask | None:
     boasters = [trail.ant_id for trail in scoring.trails(state) if scoring.over_claimed(trail)]
     unsound = len(boasters) + len(ants_in(roll, "failed"))
     if policy.asks_about_over_claims and 2 * unsound > len(roll):

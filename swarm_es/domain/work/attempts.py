@@ -22,7 +22,7 @@ from swarm_es.domain.work.agent_output import find_document
 from swarm_es.domain.work.budget import spent_budget
 from swarm_es.domain.work.cost import Bill
 from swarm_es.domain.work.results import claimed_tokens, is_ant_id, was_dispatched
-from swarm_es.domain.work.workers import Liveness, Standing, most_failed, role_of, roll_call, worker_name
+from swarm_es.domain.work.workers import AntStatus, Liveness, most_failed, role_of, roll_call, worker_name
 
 Trouble = Literal["passing", "limit", "setup", "cap", "lost"]
 _MAX_TRACEBACK_CHARS = 20_000
@@ -124,7 +124,7 @@ def named_ants(state: State, respawn: Respawn) -> list[str]:
 
 def to_start_again(state: State, seen: Liveness, resumed_from: Phase, respawn: Respawn) -> list[str]:
     roll = roll_call(state, seen)
-    wanted: list[Standing] = ["to_start"]
+    wanted: list[AntStatus] = ["to_start"]
     if respawn is True or resumed_from == "stale_candidate":
         wanted += ["overdue", "failed"]
     elif resumed_from == "paused" and state.driven_by_runner and most_failed(roll):

@@ -136,8 +136,8 @@ def number_of(ant_id: str, iteration: int) -> int:
 
 def is_awaited(state: State, ant_id: str) -> bool:
     """Whether a dispatched ant has yet to hand in a valid result."""
-    if ant_id in state.missing:
-        return not state.missing[ant_id]
+    if ant_id in state.left_behind:
+        return state.left_behind[ant_id] == "missing"
     return ant_id in state.ants and state.ants[ant_id].result is None
 
 

@@ -9,7 +9,7 @@ from swarm_es.domain.state import State
 
 MAX_FAILURES = 2
 
-Standing = Literal["done", "running", "queued", "overdue", "failed", "to_start"]
+AntStatus = Literal["done", "running", "queued", "overdue", "failed", "to_start"]
 
 
 class Liveness(Record, frozen=True, kw_only=True):
@@ -43,7 +43,7 @@ def has_failed(state: State, name: str) -> bool:
     return name in state.workers and state.workers[name].failures >= MAX_FAILURES
 
 
-def standing(state: State, name: str, seen: Liveness) -> Standing:
+def ant_status(state: State, name: str, seen: Liveness) -> AntStatus:
     ant, worker = state.ants[name], state.workers.get(name)
     if ant.result:
         return "done"
@@ -58,13 +58,13 @@ def standing(state: State, name: str, seen: Liveness) -> Standing:
     return "queued" if seen.runner_alive else "to_start"
 
 
-def roll_call(state: State, seen: Liveness) -> dict[str, Standing]:
-    return {name: standing(state, name, seen) for name, ant in state.ants.items() if not ant.is_withdrawn}
+def roll_call(state: State, seen: Liveness) -> dict[str, AntStatus]:
+    return {name: ant_status(state, name, seen) for name, ant in state.ants.items() if not ant.is_withdrawn}
 
 
-def ants_in(roll: dict[str, Standing], *standings: Standing) -> list[str]:
-    return [name for name, found in roll.items() if found in standings]
+def ants_in(roll: dict[str, AntStatus], *statuses: AntStatus) -> list[str]:
+    return [name for name, found in roll.items() if found in statuses]
 
 
-def most_failed(roll: dict[str, Standing]) -> bool:
+def most_failed(roll: dict[str, AntStatus]) -> bool:
     return 2 * len(ants_in(roll, "failed")) > len(roll)

@@ -222,7 +222,7 @@ def _step(state: State, event: e.Event, story: Story, trail: Trail | None) -> St
     has_answered = (
         is_ant_id(story.name) and isinstance(event, e.IterationEnded) and story.name not in event.missing
     )
-    if has_answered or (trail and not views.pheromone_stats(state)):
+    if has_answered or (trail and not state.has_scores):
         return step
     if trail:
         step.score, step.source, step.misclaim = trail.score, trail.source, misclaim(trail)
@@ -244,11 +244,11 @@ def _status(state: State, event: e.Event, story: Story) -> str:
     ant, worker = state.ants.get(name), state.workers.get(name)
     if ant and ant.result:
         return "scored" if ant.score else "returned"
-    if state.missing.get(name):
+    if state.left_behind.get(name) == "late":
         return "late"
     if isinstance(event, e.WorkWithdrawn) or "withdrawn" in before:
         return "withdrawn"
-    if name in state.missing:
+    if name in state.left_behind:
         return "missing"
     if isinstance(event, e.AttemptEnded):
         return event.ending

@@ -104,7 +104,7 @@ class _CardMaker:
             title=one_line(flagged(finding.title, invented)),
             severity=finding.severity,
             state=finding.state,
-            standing=list(map(limits.line, finding.standing)),
+            standing=list(map(limits.line, finding.labels)),
             groups=[finding.state, finding.severity, *(group for group, is_in in groups.items() if is_in)],
             file=one_line(finding.file or ""),
             place=limits.line(finding.place),

@@ -6,7 +6,7 @@ from swarm_es.domain.documents import shorten
 from swarm_es.projections.escaping import one_line
 
 
-class Budget(NamedTuple):
+class Allowance(NamedTuple):
     """A total that is shared equally, so that a small session is whole and a large one stays modest."""
 
     total: int
@@ -17,7 +17,7 @@ class Budget(NamedTuple):
         return max(self.least, min(self.most, self.total // max(count, 1)))
 
 
-CHARACTERS = Budget(total=8_000_000, least=500, most=100_000)
+CHARACTERS = Allowance(total=8_000_000, least=500, most=100_000)
 """Of the results, and likewise of each of a prompt's two parts, and of the findings' texts."""
 REPORT_CHARACTERS = 200_000
 FINDINGS = 2000
@@ -25,9 +25,9 @@ EVIDENCE = 30
 """Items, of the best path."""
 WORKERS_SUMMED = 500
 RANKED_NODES = 500
-BRANCHES = Budget(total=20_000, least=5, most=1000)
+BRANCHES = Allowance(total=20_000, least=5, most=1000)
 """Of the tree of files, shared among its folders once there are more files than that."""
-EDGES = Budget(total=100_000, least=20, most=120)
+EDGES = Allowance(total=100_000, least=20, most=120)
 NODES = 48
 CHATTER = 100_000
 """Messages, heartbeats and mailbox reads. Every other event is always kept."""

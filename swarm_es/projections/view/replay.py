@@ -22,7 +22,7 @@ from swarm_es.projections.view.passes import Past
 _BETWEEN_ITERATIONS = (e.SessionStarted, e.IterationClosed, e.IterationEnded)
 
 
-class Outcome(Record, frozen=True, kw_only=True):
+class AfterIteration(Record, frozen=True, kw_only=True):
     """The colony after an iteration. The first is the colony before any. An audit's has only its `seq`."""
 
     seq: int
@@ -42,7 +42,7 @@ class Replay(Record, frozen=True, kw_only=True):
     chatter_left_out: int
     facts: dict[str, list[tuple[int, object]]]
     """For each fact, the commits that changed it and its new value."""
-    outcomes: list[Outcome]
+    outcomes: list[AfterIteration]
     briefings: dict[int, str]
     ants: list[Story]
     audit: list[rows.AuditEntry]
@@ -65,7 +65,7 @@ def build(
     timeline, left_out = gathered.timeline(list(foreign))
     return Replay(
         head=last.seq,
-        is_audit=not views.pheromone_stats(last),
+        is_audit=not last.has_scores,
         n_nodes=len(last.space.nodes),
         arrows=machine.arrows(),
         timeline=timeline,
@@ -84,7 +84,7 @@ class _Gatherer:
     def __init__(self, layout: Layout, last: State, ledger: Ledger) -> None:
         self.stories, self.past = Stories(layout, last, ledger), Past()
         self.facts: defaultdict[str, list[tuple[int, object]]] = defaultdict(list)
-        self.outcomes: list[Outcome] = []
+        self.outcomes: list[AfterIteration] = []
         self.briefings: dict[int, str] = {}
         self.audit: list[rows.AuditEntry] = []
         self.stop_checks: list[e.StopChecked] = []
@@ -156,13 +156,13 @@ def _facts(state: State) -> dict[str, object]:
     }
 
 
-def _outcome(state: State, event: e.Event, ring: Ring) -> Outcome:
+def _outcome(state: State, event: e.Event, ring: Ring) -> AfterIteration:
     if not (stats := views.pheromone_stats(state)):
-        return Outcome(seq=event.seq)
+        return AfterIteration(seq=event.seq)
     graph = ring.draw(state)
     if not isinstance(event, e.IterationClosed):
-        return Outcome(seq=event.seq, entropy=stats.entropy, graph=graph)
-    return Outcome(
+        return AfterIteration(seq=event.seq, entropy=stats.entropy, graph=graph)
+    return AfterIteration(
         seq=event.seq,
         entropy=event.stats.entropy,
         graph=graph,

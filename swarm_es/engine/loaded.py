@@ -29,7 +29,7 @@ def load_reports(
     return views.reports_in(ledger, numbers, chain(history.at(seqs), later))
 
 
-class Book:
+class LoadedSession:
     """A session's state, its history and its findings.
 
     Results from before the ledger existed, or from an import, are filed here as it opens. They are not checked,
@@ -41,7 +41,7 @@ class Book:
         self.unrecorded: list[LedgerEvent] = []
         """The events that filed those results."""
         answered = {trail.ant_id for closed in state.scored for trail in closed.trails} | state.results.keys()
-        answered |= {name for name, came in state.missing.items() if came}
+        answered |= set(state.left_behind_as("late"))
         if answered - self.ledger.checked:
             self.ledger = deepcopy(self.ledger)
             self._file_old_results()
