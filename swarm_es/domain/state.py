@@ -196,7 +196,7 @@ class State(Struct, kw_only=True, dict=True):
     round: OpenRound | None = None
     closed: list[ClosedRound] = []
     scored: list[ScoredRound] = []
-    """The first of those, or all: the ones whose ants got scores, and laid pheromone."""
+    """The closed iterations whose ants got scores and laid pheromone. They come before any others."""
     audit_pass: Pass | None = None
     """While there is one, it says how many ants may run, and the config does not."""
     best: Best | None = None

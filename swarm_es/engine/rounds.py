@@ -22,7 +22,7 @@ CHANGED = "Some of this part has changed since it was dealt out, and is not show
 
 
 def pass_the_guards(tx: Batch) -> None:
-    """Of opening the next iteration."""
+    """Raises unless the next iteration may open."""
     state = tx.state
     tx.require(refusals.unless_within_budget("select", state) or refusals.unless_an_iteration_is_left(state))
     lifecycle.attempt(tx, "dispatch", reason=f"iteration {state.iteration + 1}")

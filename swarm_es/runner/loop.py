@@ -55,7 +55,7 @@ class Options(Record, frozen=True, kw_only=True):
 
     @property
     def was_given_a_scorer(self) -> bool:
-        """Else a scorer is the ants' own agent, and is used only where one is needed."""
+        """If none was given, the ants' own agent scores, and only where a scorer is needed."""
         return bool(self.scorer)
 
 

@@ -128,7 +128,7 @@ class _Pass:
         return InvalidInput("nothing_to_read", message, HELP)
 
     def _take_up(self, tx: Transaction) -> None:
-        """Passes the guards of an unfinished session that is not simply fresh, and takes in what is paid for."""
+        """Resumes an unfinished session through its guards, where needed, and takes in the results on disk."""
         state = tx.state
         tx.require(refusals.unless_pause_is_ours("audit", state, tx.actor))
         if state.phase != "completed":

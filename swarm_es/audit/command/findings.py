@@ -183,8 +183,9 @@ def decide(
     actor: str,
 ) -> Recorded:
     """All of them, or none."""
-    reason, again = mask(flatten(reason, verdicts.MAX_REASON)), ("findings", action, *(names or ["ID"]))
-    again += ("--severity", severity or "S") * (action == "rate") + ("--reason", "TEXT")
+    reason = mask(flatten(reason, verdicts.MAX_REASON))
+    rating = ("--severity", severity or "S") if action == "rate" else ()
+    again = ("findings", action, *(names or ["ID"]), *rating, "--reason", "TEXT")
     if not names or (action == "rate" and severity not in SEVERITIES):
         needed = f"a severity: {', '.join(SEVERITIES)}" if names else "a finding's id"
         raise InvalidInput("invalid_usage", f"{action} needs {needed}.", again)

@@ -28,7 +28,7 @@ class Place(NamedTuple):
     session: LoadedSession | None
     """None if it is yet to be made."""
     earlier: LoadedSession | None
-    """What a session that has had no pass starts from."""
+    """The session whose findings a new one takes over."""
 
 
 def find(request: Request) -> Place:
@@ -78,7 +78,9 @@ def _first_run_dir(request: Request) -> str:
     def named_for(root: str) -> str:
         home = root if is_within(os.getcwd(), root) else os.getcwd()
         question = ["findings", request.objective, request.paths_in(root), from_root(root, home)]
-        mark = documents.digest(documents.storable(question + [request.since] * bool(request.since)))[:6]
+        if request.since:
+            question.append(request.since)
+        mark = documents.digest(documents.storable(question))[:6]
         kind = "change" if request.since else "audit"
         return os.path.join(home, DEFAULT_RUNS, f"{kind}-{slug(request.objective)}-{mark}")
 

@@ -184,13 +184,8 @@ def _move(mention: Mention, number: int, changes: Changes, place: _Place | None)
         heirs = changes.heirs(file, name) if name and not changes.has(file, name) else []
         return Move(report=number, file=heirs[0] if heirs else file)
     first, last = place.lines or (None, None)
-    return Move(
-        report=number,
-        file=place.page.file.name,
-        line=first,
-        last_line=last,
-        site=place.page.site_at(place.lines),
-    )
+    site = place.page.site_at(place.lines)
+    return Move(report=number, file=place.page.file.name, line=first, last_line=last, site=site)
 
 
 def _differs(mention: Mention, move: Move) -> bool:

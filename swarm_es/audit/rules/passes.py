@@ -1,4 +1,4 @@
-"""What an `audit` that is typed now comes to: a new pass, more of the last one, or nothing."""
+"""Whether an `audit` begins a new pass, goes on with the last one, or has nothing to do."""
 
 from math import ceil
 from typing import Literal, NamedTuple
@@ -31,9 +31,10 @@ def next_pass(state: State, asked: Asked, tree_has_changed: bool) -> PassBegan |
     is_raised = last is not None and _is_raised(state, asked, last)
     reads: Literal["owed", "unread", "again"] = "owed"
     if not asked.base and (not last or due.nothing_read or asked.more or is_raised):
-        # Text is read twice only for more ants than all of it needs, and than were asked for before.
+        # Text is read twice only if --ants is above both what all of it needs and the last --ants.
         needed = ceil(sum(size for _, size in state.ledger.files.values()) / state.config.swarm.lines_per_ant)
-        reads = "again" if (asked.ants or 0) > max(needed, (last and last.asked_ants) or 0) else "unread"
+        asked_before = (last.asked_ants or 0) if last else 0
+        reads = "again" if (asked.ants or 0) > max(needed, asked_before) else "unread"
     began = PassBegan(
         number=last.number + 1 if last else 1,
         reads=reads,

@@ -73,7 +73,7 @@ def _is_failing(state: State, observed: Observed, roll: dict[str, AntStatus], mo
 
 
 def needs_map(state: State) -> bool:
-    """Where the ants can read less than half of what is unread, and once."""
+    """A mapper is asked once, before any ant, if the ants can read less than half of what is unread."""
     has_begun = state.ledger.mapped is not None or _count(state, "mapper") or state.ants
     if has_begun or shares.reach(state) == "owed":
         return False

@@ -1,4 +1,4 @@
-"""What the next ant reads, where that is not left to the measures: what is owed, leads, and the mapper's parts."""
+"""Putting an ant's part together from what is owed, from leads and from the mapper's parts."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ Group = list[Reading]
 
 
 def reach(state: State) -> str:
-    """As `PassBegan.reads`. A config's ants go on to the end."""
+    """How far the ants go, as in `PassBegan.reads`. Without a pass, they also read text again."""
     return state.ledger.last_pass.reads if state.audit_pass and state.ledger.last_pass else "again"
 
 

@@ -1,4 +1,4 @@
-"""Puts what the files say, and what the ledger says of them, in the dealer's terms."""
+"""Measures the files, and gives the dealer those measures together with what the ledger knows."""
 
 import heapq
 import posixpath

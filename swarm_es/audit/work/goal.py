@@ -111,7 +111,7 @@ class FindingsGoal:
         return None
 
     def _record_survey(self, tx: Batch, *, then_weigh: bool = False) -> Chore | None:
-        """The first call returns the chore of making it."""
+        """The first call returns the slow work of surveying. The call after that records what it found."""
         surveyed, self._surveyed = self._surveyed, None
         if not surveyed:
             return partial(self._survey, tx.journal, then_weigh)

@@ -35,7 +35,7 @@ class Orderer:
         self._outlined: tuple[object, str] = (None, "")
 
     def weighing(self, layout: Layout, state: State) -> Chore | None:
-        """What is owed is read whatever it weighs, so a pass that reads no more never needs this."""
+        """The slow work of measuring the tree, if it is due. A pass that reads only what is owed needs none."""
         if shares.reach(state) == "owed" or not any(state.ledger.pieces.values()):
             return None
         key = (dict(state.ledger.files), state.aim)
@@ -56,7 +56,7 @@ class Orderer:
         return self._weighed[1] if self._weighed else None
 
     def order_ant(self, tx: Batch) -> None:
-        """If the files of its part have changed, that is recorded instead."""
+        """Records one ant's orders. If the files of its part have changed, it records only that."""
         state, ledger, seq = tx.state, tx.state.ledger, tx.state.seq
         source = survey.current(tx, ledger.files.keys() - ledger.pieces.keys())
         if ledger.is_of_files:

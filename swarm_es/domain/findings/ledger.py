@@ -188,7 +188,7 @@ class Ledger(Struct, kw_only=True, omit_defaults=True, dict=True):
 
     @property
     def is_of_files(self) -> bool:
-        """Else the nodes are topics."""
+        """Whether the nodes are files. Otherwise they are topics."""
         return bool(self.files or self.removed or self.last_pass)
 
     @property

@@ -57,7 +57,7 @@ class Budget:
 
     @property
     def is_spent(self) -> bool:
-        """Whether it cannot hold one more ant, and the scoring of what that finds."""
+        """Whether too little is left to pay for one more ant and for scoring its findings."""
         return self.left <= 0 or round(self.left - self.for_scorer, 9) < (self.dearest_ant or 0)
 
     def room(self) -> int:
