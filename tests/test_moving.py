@@ -11,6 +11,7 @@ import pytest
 from swarm_es import Refused, RuntimeFailure, Session
 from swarm_es.disk.attempt_files import is_running
 from swarm_es.domain.documents import digest
+from swarm_es.log.waiting import holding
 from tests.support import cli, config, log_of, obey, play, read, start, team, wait_until, write
 from tests.workers import Swarm, is_gone, once_each
 
@@ -159,7 +160,9 @@ def test_calls_under_way_when_the_log_vanishes_are_not_paid_twice(session):
         calls.append(assignment.ant_id)
         if assignment.iteration == 1:
             if both.wait() == 0:
-                os.rename(session.folder, "aside")
+                # Between the runner's turns: one that is under way would still record both results.
+                with holding(os.path.join(session.folder, ".msg", "events.jsonl")):
+                    os.rename(session.folder, "aside")
                 gone.set()
             gone.wait()
         return obey(assignment)
