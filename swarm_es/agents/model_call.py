@@ -164,10 +164,6 @@ def main(name: str, schema_path: str | None = None) -> None:
     print(json.dumps({"type": EVENT, "outcome": msgspec.to_builtins(outcome)}))
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
-
-
 def enforceable(schema: Any) -> Any:
     """It enforces a list of values but no range of fractions, and a small model gives 60 for a score of 0 to 1."""
     if not isinstance(schema, dict):
@@ -199,3 +195,7 @@ def has_cut_prompt(base_url: str, model: str, tokens_read: int) -> bool:
         for found in loaded
         if found["name"].text in (model, f"{model}:latest")
     )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
