@@ -129,6 +129,15 @@ def test_a_dismissal_comes_back_with_its_branch_and_no_ant_runs():
         ]
 
 
+@pytest.mark.parametrize(("between", "other_lines"), [(LOST, 6000), ("store(a)", 20)])
+def test_what_comes_back_unread_is_read_if_it_has_a_findings_line_or_all_else_is_read(between, other_lines):
+    project({"src/a.py": function("save", LOST), "src/b.py": filler("b", other_lines)})
+    cli("audit", QUESTION, "src", "--ants", "2", "--start-only")
+    after(function("keep", between), ants=2)
+    write("src/a.py", function("save", LOST))
+    assert [one.title for one in audit(ants=2).findings] == ["lost"]
+
+
 def test_a_commit_that_is_made_during_a_pause_is_read():
     project({"src/a.py": filler("a", 100)})
     with pytest.raises(ChoiceNeeded):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from swarm_es.audit.rules.differences import Changes
+from swarm_es.audit.rules.owed import owed
 from swarm_es.audit.rules.page import Page
 from swarm_es.domain.findings import check
 from swarm_es.domain.findings.claims import is_same_title
@@ -38,7 +39,8 @@ def reconcile(
 ) -> list[LedgerEvent]:
     """The events that bring the ledger up to date with the tree."""
     places = _assign(ledger, changes, pages)
-    surveyed = changes.survey(commit, set(_to_read_again(ledger, changes, places)))
+    to_read = {*_to_read_again(ledger, changes, places), *_to_read_at_last(ledger, changes, pages, places)}
+    surveyed = changes.survey(commit, to_read)
     shifts: list[Move] = []
     followed = []
     for finding in dict.fromkeys(ledger.reports[number].finding for number in places):
@@ -176,6 +178,20 @@ def _to_read_again(ledger: Ledger, changes: Changes, places: dict[int, _Place | 
         for piece in mention.seen:
             if piece in changes.arrivals and (piece, mention.title) not in held:
                 yield piece
+
+
+def _to_read_at_last(
+    ledger: Ledger, changes: Changes, pages: Pages, places: dict[int, _Place | None]
+) -> Iterator[str]:
+    """Pieces that have come back unread, if all else is read or they hold the line of a finding that goes."""
+    departed = {piece: ledger.departed[piece] for piece in changes.arrivals if piece in ledger.departed}
+    if not (unread := {piece for piece, was in departed.items() if was.status == "unread"}):
+        return
+    if not owed(ledger).never_read:
+        yield from unread
+    for mention in (ledger.reports[number] for number, place in places.items() if not place):
+        if not mention.is_gone and (page := pages(mention.file or "", False)) and page.ids:
+            yield from unread & {page.site_at(at).piece for at in page.file.occurrences(mention.anchor)}
 
 
 def _move(mention: Mention, number: int, changes: Changes, place: _Place | None) -> Move:
