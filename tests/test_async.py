@@ -2,8 +2,10 @@
 
 import asyncio
 import contextvars
+import gc
 import shutil
 import threading
+import weakref
 
 import pytest
 
@@ -54,6 +56,27 @@ def test_workers_and_progress_run_on_the_callers_loop_in_its_context(session, ki
 
     assert asyncio.run(main()).ants.accepted == 10 and seen == {("acme", True)}
     assert {event.ending for event in session.events(types=["attempt.ended"])} == {"done"}
+
+
+def test_a_cancelled_run_is_freed_without_a_garbage_collection(tmp_path):
+    start(tmp_path)
+
+    async def main():
+        ant, session = SlowAnt(), Session(tmp_path)
+        task = asyncio.create_task(session.run_async(ant, jobs=1))
+        await ant.started.get()
+        task.cancel()
+        await asyncio.sleep(0.01)
+        ant.go.set()
+        await asyncio.wait([task])
+        return weakref.ref(session)
+
+    gc.disable()
+    try:
+        used = asyncio.run(main())
+        wait_until(lambda: used() is None)
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("times", [1, 2])

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from swarm_es.disk.layout import Layout
 from swarm_es.domain import documents
+from swarm_es.domain.findings.ledger import Ledger
 from swarm_es.domain.findings.records import Edit, edits_in
 from swarm_es.domain.records import Orders, Reading
 from swarm_es.domain.state import State
@@ -22,17 +23,8 @@ class Source:
     def __init__(self, layout: Layout, state: State) -> None:
         self.project = Project(layout.root(state.identity), named=state.space.index)
         self._ledger = state.ledger
-        self.read = lru_cache(maxsize=64)(self._read)
-
-    def _read(self, name: str) -> Text | str:
-        """From a name as a model spells it to the project's file, or to why there is none."""
-        try:
-            return self.project.read(name)
-        except Unreadable as refusal:
-            # Models often give only the end of a path.
-            fits = [known for known in self._ledger.files if known.endswith(f"/{name}")]
-            is_short = refusal.cause == MISSING and len(fits) == 1 and name not in self._ledger.files
-            return self.read(fits[0]) if is_short else str(refusal)
+        # Caching a method would make a cycle, and keep the texts until a full garbage collection.
+        self.read = lru_cache(maxsize=64)(partial(_read, self.project, state.ledger))
 
     def digest(self, part: Reading) -> str:
         if isinstance(text := self.read(part.file), str):
@@ -62,6 +54,17 @@ class Source:
 
     def _edits(self, part: Reading) -> list[Edit]:
         return list(edits_in(self._ledger.edits.get(part.file, ()), [(part.first_line, part.last_line)]))
+
+
+def _read(project: Project, ledger: Ledger, name: str) -> Text | str:
+    """From a name as a model spells it to the project's file, or to why there is none."""
+    try:
+        return project.read(name)
+    except Unreadable as refusal:
+        # Models often give only the end of a path.
+        fits = [known for known in ledger.files if known.endswith(f"/{name}")]
+        is_short = refusal.cause == MISSING and len(fits) == 1 and name not in ledger.files
+        return _read(project, ledger, fits[0]) if is_short else str(refusal)
 
 
 def _heading(part: Reading, text: Text) -> str:

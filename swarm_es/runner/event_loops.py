@@ -1,7 +1,6 @@
 """A run that is awaited, and workers that are coroutines. Only runs load it, since asyncio is slow to import."""
 
 import asyncio
-import contextlib
 import threading
 import traceback
 from collections.abc import Callable, Coroutine
@@ -82,8 +81,11 @@ async def awaiting(call: Callable[[], T]) -> T:
     except asyncio.CancelledError:
         caller.has_cancelled = True
         caller.news.set()
-        with contextlib.suppress(SwarmError):
+        try:
             await asyncio.wrap_future(done)
+        except SwarmError as pause:
+            # Both lead back to `done`, in a cycle that would keep the session until a full garbage collection.
+            pause.__traceback__ = pause.__context__ = None
         raise
 
 

@@ -5,7 +5,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from swarm_es.disk.layout import from_root, is_within
@@ -64,7 +64,7 @@ class Ignores:
     def __init__(self, folder: str, root: str) -> None:
         self._folder = folder
         self._top = git.top(folder) or (root if is_within(folder, root) else folder)
-        self._listing = cache(self._ask_git)
+        self._listings: dict[str, dict[str, str] | None] = {}
 
     def hides(self, path: str, is_folder: bool) -> bool:
         listing = self._listing(os.path.dirname(path))
@@ -78,6 +78,11 @@ class Ignores:
             self._listing(os.path.dirname(path)) if is_within(os.path.dirname(path), self._folder) else None
         )
         return (listing or {}).get(_folded(path))
+
+    def _listing(self, folder: str) -> dict[str, str] | None:
+        if folder not in self._listings:
+            self._listings[folder] = self._ask_git(folder)
+        return self._listings[folder]
 
     def _ask_git(self, folder: str) -> dict[str, str] | None:
         """The files and folders of the repository that holds a folder. A submodule has its own."""

@@ -4,8 +4,11 @@ import asyncio
 import contextlib
 import gc
 import random
+import subprocess
+import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 from swarm_es import Session
 from tests.benchmarks.measuring import figure
@@ -51,7 +54,10 @@ async def with_stalls(work):
     return task.result(), sorted(stalls)
 
 
-def measure(folder, how):
+def measure(folder):
+    if how := ", after `gc.freeze()`" * (folder.name == "frozen"):
+        gc.collect()
+        gc.freeze()
     cancelled, stalls = asyncio.run(with_stalls(crowd(folder, 200, ant_seconds=3)))
     longest, usual = stalls[-1] * 1e3, stalls[len(stalls) * 99 // 100] * 1e3
     figures = f"{longest:.0f} ms, and 99% under {usual:.1f} ms; {cancelled} runs were cancelled"
@@ -59,8 +65,10 @@ def measure(folder, how):
 
 
 def one_loop(folder):
-    measure(folder / "plain", "")
-    gc.collect()
-    gc.freeze()
-    measure(folder / "frozen", ", after `gc.freeze()`")
-    gc.unfreeze()
+    """Each has a fresh process, since a garbage collection would also go through what other benchmarks left."""
+    for name in ("plain", "frozen"):
+        subprocess.run([sys.executable, "-m", __name__, folder / name], check=True)
+
+
+if __name__ == "__main__":
+    measure(Path(sys.argv[1]))
