@@ -361,6 +361,14 @@ def test_exclude_leaves_out_more_and_context_reaches_every_worker():
     assert audit().tally.open == 2
 
 
+@pytest.mark.parametrize("pattern", ["gne/", "src/[gen", "src/gen/b.pyy"])
+def test_an_exclusion_that_matches_nothing_is_named_also_in_a_dry_run(pattern):
+    project({"src/a.py": function("save", LOST), "src/gen/b.py": function("made", LOST)})
+    for dry_run in (True, False):
+        (warning,) = audit(exclude=["a.py", pattern], dry_run=dry_run).warnings
+        assert pattern in warning and "matches nothing" in warning
+
+
 def test_init_warns_of_more_ants_than_the_text_needs():
     project({"src/a.py": filler("a", 2000)})
     config = {"swarm": {"goal": "findings"}, "task_space": {"auto_discover_from": "src"}}

@@ -70,11 +70,7 @@ class ConfigFile:
             self.check.fail(key, f"matches no file from {root}" + (counts and f"; left out: {counts}"))
         elif counts:
             self.check.warnings.append(f"{key} left out: {counts}")
-        for pattern in globs.unused_exclusions:
-            hint = "; as in .gitignore, a bracket in a name is written \\[" * ("[" in pattern)
-            self.check.warnings.append(
-                f"task_space.exclude: {documents.brief(pattern)} matches nothing{hint}"
-            )
+        self.check.warnings += [f"task_space.{warning}" for warning in globs.warnings()]
         return tuple(found)
 
     def settle(self, script: str | None) -> Settings:

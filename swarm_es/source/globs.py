@@ -32,8 +32,13 @@ class Globs:
         self._patterns = [pattern for pattern in patterns if pattern not in self._negated]
         lines = {given: list(self._lines(given)) for given in as_list(space.exclude)}
         self._excluded = Patterns(chain.from_iterable(lines.values())) if lines else None
-        self.unused_exclusions = {given: Patterns(some) for given, some in lines.items()}
-        """Those that have matched nothing so far."""
+        self._unused = {given: Patterns(some) for given, some in lines.items()}
+
+    def warnings(self) -> Iterator[str]:
+        """About the exclusions that have matched nothing so far."""
+        for pattern in self._unused:
+            hint = "; as in .gitignore, a bracket in a name is written \\[" * ("[" in pattern)
+            yield f"exclude: {documents.brief(pattern)} matches nothing{hint}"
 
     def nodes(self) -> tuple[tuple[str, ...], dict[str, str]]:
         """Files of any kind, or folders, and by name why others are left out. Stops one past the limit."""
@@ -107,9 +112,9 @@ class Globs:
         if not self._excluded:
             return False
         name, is_folder = self._from_root(each.name), os.path.isdir(each.path)
-        for given, patterns in list(self.unused_exclusions.items()):
+        for given, patterns in list(self._unused.items()):
             if set(patterns.verdicts(name, is_folder)) - {None}:
-                del self.unused_exclusions[given]
+                del self._unused[given]
         return any(self._excluded.verdicts(name, is_folder))
 
 

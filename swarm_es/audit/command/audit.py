@@ -77,6 +77,7 @@ class _Pass:
             base=base,
         )
         self._left_out: dict[str, str] = {}
+        self._warnings: tuple[str, ...] = ()
 
     def run(self, launchers: dict[str, Launcher]) -> Audit:
         request, journal, root = self._request, self._journal, self._where.root
@@ -109,7 +110,8 @@ class _Pass:
             start.drive(journal, launchers, replace(request.options, max_usd=None))
         if request.allow_incomplete and not (is_due and request.start_only):
             findings.waive(journal, self._actor)
-        return conclude(request, journal, began, before, self._left_out)
+        done = conclude(request, journal, began, before, self._left_out)
+        return replace(done, warnings=(*self._warnings, *done.warnings))
 
     def _catch_up_with_the_tree(self, tx: Batch) -> None:
         decisions = triage.read_all(self._where.root)
@@ -119,7 +121,7 @@ class _Pass:
         found = survey(tx.layout, tx.state, Scope(asked.exclude, asked.base, asked.has_scorer, is_rough))
         tx.emit_any(*found.events)
         triage.take_in(tx, decisions)
-        self._left_out = found.left_out
+        self._left_out, self._warnings = found.left_out, found.warnings
 
     def _nothing_to_read(self) -> InvalidInput:
         causes = ", ".join(f"{count} {cause}" for cause, count in count_causes(self._left_out).items())
@@ -184,6 +186,7 @@ class _Pass:
             left_out=count_causes(self._left_out),
             left_out_files=self._left_out,
             cost=cost,
+            warnings=self._warnings,
             commands={},
             next=self._request.command(),
         )

@@ -46,12 +46,13 @@ class Survey(NamedTuple):
     """The events follow from the ledger as it was then."""
     events: list[LedgerEvent]
     left_out: dict[str, str]
+    warnings: tuple[str, ...]
 
 
 def survey(layout: Layout, state: State, scope: Scope | None = None) -> Survey:
     """Only the files that differ from the record are cut. By default the scope is that of the last pass."""
     ledger, scope = state.ledger, scope or Scope.of(state)
-    files, left_out = _list(Source(layout, state).project, state, scope.exclude)
+    (files, left_out), warnings = _list(Source(layout, state).project, state, scope.exclude)
     project = Project(layout.root(state.identity), named=files.keys() | state.space.index.keys())
     if scope.base:
         cuts, texts, left_out = _cut_the_change(project, scope.base, files, left_out)
@@ -76,7 +77,8 @@ def survey(layout: Layout, state: State, scope: Scope | None = None) -> Survey:
         return next((page_of(ledger, text) for text in _texts(project, [name] * may_be_outside)), None)
 
     commit = project.commit() if files or scope.base else ledger.commit
-    return Survey(ledger.seq, following.reconcile(ledger, changes, page, commit, scope.has_scorer), left_out)
+    events = following.reconcile(ledger, changes, page, commit, scope.has_scorer)
+    return Survey(ledger.seq, events, left_out, warnings)
 
 
 def _texts(project: Project, names: Iterable[str]) -> Iterator[Text]:
@@ -106,11 +108,12 @@ def _cut_the_change(
     return cuts, texts, {name: cause for name, cause in left_out.items() if name in near} | deleted
 
 
-def _list(project: Project, state: State, exclude: Sequence[str]) -> Discovery:
+def _list(project: Project, state: State, exclude: Sequence[str]) -> tuple[Discovery, tuple[str, ...]]:
     space = state.config.task_space
     if not space.auto_discover_from:
-        return Discovery(node_files(project, state.space, state.ledger.files), {})
-    return Globs(project, replace(space, exclude=(*as_list(space.exclude), *exclude))).texts()
+        return Discovery(node_files(project, state.space, state.ledger.files), {}), ()
+    globs = Globs(project, replace(space, exclude=(*as_list(space.exclude), *exclude)))
+    return globs.texts(), tuple(globs.warnings())
 
 
 def _uncut(text: Text) -> Sequence[definitions.Piece]:
