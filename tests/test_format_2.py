@@ -8,7 +8,7 @@ import pytest
 import swarm_es
 from swarm_es import Session
 from tests.findings import reader, sceptic
-from tests.support import DATA, read, write
+from tests.support import DATA, confirmed, read, write
 
 FROZEN = DATA / "format-2"
 EXPECTED = read(FROZEN / "expected.json")
@@ -72,7 +72,7 @@ def test_the_stored_series_goes_on_with_its_dismissal_and_pays_for_nothing_again
 
 
 def test_a_stored_audit_that_was_paused_goes_on_with_what_it_had_not_read():
-    Session("runs/paused").resume()
+    confirmed(Session("runs/paused").resume)  # It has lain for more than a day.
     done = swarm_es.audit("Is an error swallowed?", "src", ant=reader, scorer=sceptic, run_dir="runs/paused")
     assert (done.ants, done.complete, done.coverage.unread) == (1, True, {})
     assert "unchecked" not in done.tally.by_state
