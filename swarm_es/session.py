@@ -305,7 +305,9 @@ class Session:
         The goal `best` finds its most tangled chain of imports, and `findings` where it can lose an error.
         """
         found, layout = demo.find_tree(tree), self._journal.layout
-        if demo.seeks_findings(goal):
+        if goal not in ("best", "findings"):
+            raise InvalidInput("invalid_usage", "The goal is best or findings.", "swarm-es demo --help")
+        if goal == "findings":
             run_dir, checker = layout.run_dir or layout.session, demo.copy_checker(layout)
             done = audit(
                 demo.QUESTION,
@@ -603,7 +605,7 @@ class Session:
             else replay.locate(self._journal.read_history(), side)
             for side in (left, right)
         )
-        return replay.diff(*sides)
+        return replay.diff(self._journal, *sides)
 
     @_command
     def why(self, subject: str, *names: str) -> r.Explanation:

@@ -69,7 +69,10 @@ def test_replay_equals_the_live_state_at_every_commit(tmp_path, clock, monkeypat
 
     def noting(tx, **options):  # Some commands make several commits, and only this sees between them.
         written = commit(tx, **options)
-        lived[tx.state.seq] = (moment(tx.state, tx.journal.history()), projections(session.folder))
+        lived[tx.state.seq] = (
+            moment(tx.journal, tx.state, tx.journal.history()),
+            projections(session.folder),
+        )
         return written
 
     commit = Transaction.commit

@@ -10,19 +10,18 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from swarm_es.audit.rules.owed import owed
 from swarm_es.disk import files
 from swarm_es.disk.layout import Layout, StrPath
-from swarm_es.domain import documents, views
+from swarm_es.domain import documents
 from swarm_es.domain.errors import InvalidInput
 from swarm_es.domain.events import Event, IterationClosed
 from swarm_es.domain.replies import AntMoment, Change, Difference, Moment
-from swarm_es.domain.search.scoring import all_trails
 from swarm_es.domain.state import Ant, State
+from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
 from swarm_es.log.history import History
 from swarm_es.observe.json_files import to_time
-from swarm_es.projections import render, writer
+from swarm_es.projections import writer
 
 Point = int | str | datetime
 """A seq, or a time."""
@@ -64,11 +63,11 @@ def check_iteration(state: State, iteration: int, lowest: int = 1) -> None:
 def replay(journal: Journal, point: Point | None, iteration: int | None, to: StrPath | None) -> Moment:
     if point is None and iteration is None and to is None:
         with journal.reading() as live:
-            return moment(live, journal.history())
+            return moment(journal, live, journal.history())
     history = locate(journal.read_history(), point, iteration)
     state = history.state()
     if to is None:
-        return moment(state, history)
+        return moment(journal, state, history)
     target = Layout(to)
     inside = (os.path.realpath(target.session) + os.sep).startswith(
         os.path.realpath(journal.layout.session) + os.sep
@@ -80,13 +79,12 @@ def replay(journal: Journal, point: Point | None, iteration: int | None, to: Str
     written = writer.write(
         target, writer.changed_since(journal.layout, state, head, 0, lambda: history.of_type(IterationClosed))
     )
-    return replace(moment(state, history), written=tuple(written))
+    return replace(moment(journal, state, history), written=tuple(written))
 
 
-def moment(state: State, history: History) -> Moment:
-    """Audits of format 2 recorded scores and pheromone, which mean nothing, and are left out."""
-    ledger, is_audit = state.ledger, not state.has_scores
-    found = Moment(
+def moment(journal: Journal, state: State, history: History) -> Moment:
+    ledger = state.ledger
+    common = Moment(
         seq=history.head.seq,
         hash=history.head.hash,
         at=next(history.events(history.head.seq)).at,
@@ -103,22 +101,13 @@ def moment(state: State, history: History) -> Moment:
         config=msgspec.to_builtins(replace(state.config, task_space=None)),
         feedback=state.feedback,
         ants={name: _ant(state, name, ant) for name, ant in state.ants.items()},
-        best=views.best_ant(state),
-        trails={trail.ant_id: views.trail_line(state, trail) for trail in all_trails(state)},
-        tau=render.named_edges(state, state.pheromone),
-        tau_default=state.pheromone.default,
-        node_tau=render.named_nodes(state, state.pheromone),
         audit_pass=ledger.last_pass.number if ledger.last_pass else None,
-        owed=owed(ledger) if is_audit else None,
         findings={entry.id: entry.state for entry in ledger.ranked()},
         severities={entry.id: entry.severity for entry in ledger.entries.values()},
         n_messages=sum(state.bus.sent.values()),
         role_states=documents.storable(state.bus.states, depth=-1),
     )
-    if not is_audit:
-        return found
-    ants = {name: replace(ant, self_score=None, verified_score=None) for name, ant in found.ants.items()}
-    return replace(found, ants=ants, best=None, trails={}, tau={}, tau_default=None, node_tau={})
+    return goal_of(journal, state).moment(state, common)
 
 
 def _ant(state: State, name: str, ant: Ant) -> AntMoment:
@@ -130,13 +119,11 @@ def _ant(state: State, name: str, ant: Ant) -> AntMoment:
         rejected=ant.rejected,
         withdrawn=ant.is_withdrawn,
         path=state.space.names(ant.result.path) if ant.result else None,
-        self_score=ant.result.self_score if ant.result else None,
-        verified_score=ant.score.value if ant.score else None,
     )
 
 
-def diff(left: History, right: History) -> Difference:
-    before, after = moment(left.state(), left), moment(right.state(), right)
+def diff(journal: Journal, left: History, right: History) -> Difference:
+    before, after = moment(journal, left.state(), left), moment(journal, right.state(), right)
     seq = _last_shared(left, right) + 1
     events = [_event_at(history, seq) for history in (left, right)]
     pairs = zip_longest(before.trails.values(), after.trails.values())

@@ -11,11 +11,11 @@ from swarm_es.domain.lifecycle.machine import OPEN
 from swarm_es.domain.records import Phase, Trigger, Verdict
 from swarm_es.domain.replies import Assignment, Plan, Resumed, Transition
 from swarm_es.domain.search.convergence import note_stop
-from swarm_es.domain.search.scoring import unscored
 from swarm_es.domain.work.attempts import Outcome, Respawn, killing, lease, named_ants, to_start_again
 from swarm_es.domain.work.budget import spent_budget
 from swarm_es.domain.work.workers import AntStatus, ants_in, roll_call
 from swarm_es.engine import attempts, config_edits, lifecycle, rounds
+from swarm_es.engine.goal import goal_of
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.stepper import catch_up
 from swarm_es.engine.transaction import Transaction, changing
@@ -104,11 +104,7 @@ def resume(journal: Journal, actor: str, reason: str, confirm: str | None, respa
             overdue=having("overdue"),
             failed=having("failed", "to_start"),
             respawn=rounds.assignments(tx.layout, tx.state, again),
-            scoring_owed=bool(
-                tx.state.helpers
-                or (tx.state.needs_scorer and tx.state.ledger.awaiting)
-                or (tx.state.has_scores and unscored(tx.state))
-            ),
+            scoring_owed=goal_of(tx.journal, tx.state).awaits_scorer(tx.state),
             update_owed=tx.state.round is not None,
         )
         return Resumed(**asdict(to_reply(tx, "resume", event.source, event.guards)), plan=plan)

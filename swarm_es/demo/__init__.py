@@ -34,12 +34,6 @@ class Demo(Reply, frozen=True, kw_only=True):
     try_next: dict[str, str]
 
 
-def seeks_findings(goal: str) -> bool:
-    if goal not in ("best", "findings"):
-        raise InvalidInput("invalid_usage", "The goal is best or findings.", "swarm-es demo --help")
-    return goal == "findings"
-
-
 def copy_checker(layout: Layout) -> list[str]:
     """Puts the ant for the goal `findings` into the run dir, and returns its command."""
     example = _copy_example(layout.run_dir or layout.session, "checker.py")

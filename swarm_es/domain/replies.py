@@ -427,8 +427,8 @@ class AntMoment(Record, frozen=True, kw_only=True):
     rejected: bool
     withdrawn: bool
     path: tuple[str, ...] | None
-    self_score: float | None
-    verified_score: float | None
+    self_score: float | None = None
+    verified_score: float | None = None
 
 
 class Moment(Reply, frozen=True, kw_only=True):
@@ -452,14 +452,14 @@ class Moment(Reply, frozen=True, kw_only=True):
     feedback: tuple[str, ...]
     ants: dict[str, AntMoment]
     """Of the open iteration."""
-    best: BestAnt | None
-    trails: dict[str, TrailLine]
-    tau: dict[str, float]
-    tau_default: float | None
-    node_tau: dict[str, float]
+    best: BestAnt | None = None
+    trails: dict[str, TrailLine] = {}
+    tau: dict[str, float] = {}
+    tau_default: float | None = None
+    node_tau: dict[str, float] = {}
     """These five are for the goal `best`."""
     audit_pass: int | None
-    owed: Owed | None
+    owed: Owed | None = None
     findings: dict[str, str]
     """The state of each, by id."""
     severities: dict[str, str]

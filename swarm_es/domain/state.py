@@ -290,11 +290,6 @@ class State(Struct, kw_only=True, dict=True):
         return [name for name, found in self.left_behind.items() if found == status]
 
     @property
-    def has_scores(self) -> bool:
-        """Under the goal `findings`, ants get no scores and lay no pheromone."""
-        return self.config.swarm.goal == "best"
-
-    @property
     def is_terminal(self) -> bool:
         return self.phase in TERMINAL
 

@@ -112,7 +112,7 @@ def ant_counts(state: State) -> AntCounts:
 
 
 def pheromone_stats(state: State) -> Stats | None:
-    if not state.has_scores:
+    if state.config.swarm.goal == "findings":  # Its ants lay no pheromone.
         return None
     return state.scored[-1].stats if state.scored else untouched_stats(state.space.n_edges, state.config.aco)
 

@@ -19,7 +19,7 @@ from swarm_es.domain.findings.records import Lead
 from swarm_es.domain.plan import Due, Open
 from swarm_es.domain.prompts import text_to_read
 from swarm_es.domain.records import Reading, Trail
-from swarm_es.domain.replies import Assignment, Brief, RankedPath, Report, Update
+from swarm_es.domain.replies import Assignment, Brief, Moment, RankedPath, Report, Update
 from swarm_es.domain.search import rounds as search
 from swarm_es.domain.search import scoring
 from swarm_es.domain.search.convergence import note_stop
@@ -27,11 +27,11 @@ from swarm_es.domain.search.space import NodeEstimate
 from swarm_es.domain.state import State
 from swarm_es.domain.work import answer_schemas
 from swarm_es.domain.work.results import Judgement, is_ant_id
-from swarm_es.engine import results, rounds, scores
+from swarm_es.engine import results, rounds, scores, why_best
 from swarm_es.engine.loaded import LoadedSession
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Batch
-from swarm_es.projections import markdown_best
+from swarm_es.projections import markdown_best, render
 from swarm_es.source.globs import Globs, node_files
 
 TOP_PATHS = 5
@@ -44,6 +44,8 @@ class BestGoal:
     due = staticmethod(search.due)
     take_answer = staticmethod(scores.take_answer)
     take_files = staticmethod(scores.record_file)
+    why_place = staticmethod(why_best.why_place)
+    why_result = staticmethod(why_best.why_result)
 
     def discover(
         self, globs: Globs, config: SwarmConfig
@@ -97,6 +99,31 @@ class BestGoal:
         closed = tx.emit(search.closing(state, scoring.trails(state), pheromone))
         tx.emit_any(note_stop(state))
         return views.update(state, closed)
+
+    def awaits_scorer(self, state: State) -> bool:
+        return bool(scoring.unscored(state) or (state.needs_scorer and state.ledger.awaiting))
+
+    def owed(self, state: State) -> None:
+        return None
+
+    def moment(self, state: State, common: Moment) -> Moment:
+        ants = {
+            name: replace(
+                common.ants[name],
+                self_score=ant.result.self_score if ant.result else None,
+                verified_score=ant.score.value if ant.score else None,
+            )
+            for name, ant in state.ants.items()
+        }
+        return replace(
+            common,
+            ants=ants,
+            best=views.best_ant(state),
+            trails={trail.ant_id: views.trail_line(state, trail) for trail in scoring.all_trails(state)},
+            tau=render.named_edges(state, state.pheromone),
+            tau_default=state.pheromone.default,
+            node_tau=render.named_nodes(state, state.pheromone),
+        )
 
     def report(self, loaded: LoadedSession, common: Report) -> Report:
         state, visited = loaded.state, loaded.state.pheromone.nodes

@@ -1,19 +1,22 @@
-"""All that the core knows of a goal: what work is due, its prompt, how an answer is taken, and the report."""
+"""All that the core knows of a goal: what work is due, its prompt, how an answer is taken, and what is shown."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, Protocol
 
 from swarm_es.disk.layout import Layout
 from swarm_es.domain.config import SwarmConfig
+from swarm_es.domain.events import Event, ResultReceived
 from swarm_es.domain.findings.ledger import Entry
+from swarm_es.domain.findings.replies import Owed
 from swarm_es.domain.plan import Due, Observed, Policy
-from swarm_es.domain.replies import Assignment, Brief, Report, Update
+from swarm_es.domain.replies import Assignment, Brief, Explanation, Moment, Report, Update
 from swarm_es.domain.state import State
 from swarm_es.domain.work.answer_schemas import Schema
 from swarm_es.domain.work.results import Judgement
 from swarm_es.engine.journal import Journal
 from swarm_es.engine.loaded import LoadedSession
 from swarm_es.engine.transaction import Batch
+from swarm_es.log.history import History
 from swarm_es.source.globs import Globs
 
 Chore = Callable[[], None]
@@ -51,6 +54,22 @@ class Goal(Protocol):
         """The answers that a coordinator's scorers and mapper have written. Returns what is wrong with one."""
 
     def close(self, tx: Batch, allow_unverified: bool) -> Update: ...
+
+    def awaits_scorer(self, state: State) -> bool: ...
+
+    def owed(self, state: State) -> Owed | None:
+        """What is left to do before its answer is true of the tree."""
+
+    def why_place(self, state: State, history: History, subject: str, nodes: Sequence[int]) -> Explanation:
+        """For a node or an edge."""
+
+    def why_result(
+        self, state: State, ant_id: str, received: ResultReceived | None, events: Sequence[Event]
+    ) -> tuple[str, float | None]:
+        """What came of an ant's result, if it has one, and its score."""
+
+    def moment(self, state: State, common: Moment) -> Moment:
+        """Adds its own parts."""
 
     def report(self, loaded: LoadedSession, common: Report) -> Report:
         """Adds its own parts."""

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from swarm_es.audit.rules import plan, prompts, shares
 from swarm_es.audit.rules.owed import owed
-from swarm_es.audit.work import answers, orders, survey
+from swarm_es.audit.work import answers, orders, survey, why
 from swarm_es.domain import views
 from swarm_es.domain.config import SwarmConfig
 from swarm_es.domain.documents import counted
@@ -18,11 +18,12 @@ from swarm_es.domain.errors import InvalidInput, RuntimeFailure
 from swarm_es.domain.events import IterationEnded, IterationOpened
 from swarm_es.domain.findings.events import MapRecorded
 from swarm_es.domain.findings.ledger import Entry, Mention
+from swarm_es.domain.findings.replies import Owed
 from swarm_es.domain.findings.views import coverage
 from swarm_es.domain.plan import Close, Due, Open, Order, Start
 from swarm_es.domain.prompts import finding_to_judge
 from swarm_es.domain.records import Reading
-from swarm_es.domain.replies import Assignment, Brief, Report, Update
+from swarm_es.domain.replies import Assignment, Brief, Moment, Report, Update
 from swarm_es.domain.search.convergence import note_stop
 from swarm_es.domain.search.rounds import no_verdicts, rejections
 from swarm_es.domain.state import State
@@ -48,6 +49,8 @@ class FindingsGoal:
     take_result = staticmethod(answers.take_result)
     take_answer = staticmethod(answers.take_answer)
     take_files = staticmethod(answers.take_files)
+    why_place = staticmethod(why.why_place)
+    why_result = staticmethod(why.why_result)
 
     def __init__(self) -> None:
         self._orderer = orders.Orderer()
@@ -168,6 +171,16 @@ class FindingsGoal:
         ended = tx.emit(ended)
         tx.emit_any(note_stop(state))
         return views.update(state, ended)
+
+    def awaits_scorer(self, state: State) -> bool:
+        return bool(state.helpers or (state.needs_scorer and state.ledger.awaiting))
+
+    def owed(self, state: State) -> Owed:
+        return owed(state.ledger)
+
+    def moment(self, state: State, common: Moment) -> Moment:
+        """Audits of format 2 recorded scores and pheromone, which mean nothing, and are left out."""
+        return replace(common, owed=owed(state.ledger))
 
     def report(self, loaded: LoadedSession, common: Report) -> Report:
         return replace(common, coverage=coverage(loaded.ledger), owed=owed(loaded.ledger))

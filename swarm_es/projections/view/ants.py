@@ -1,7 +1,7 @@
 """Each worker's story: what it was told, and how it stood after each event about it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
@@ -33,6 +33,7 @@ from swarm_es.projections.view import limits
 from swarm_es.projections.view.rows import MISSING, milliseconds, misclaim, why_flagged
 
 _NO_CODE = "[The code that it was shown is not in the log; see swarm-es why ant {}]"
+_CLOSINGS = (e.IterationClosed, e.IterationEnded)
 _UNDER_WAY = ("waiting", "leased", "running")
 
 
@@ -98,8 +99,8 @@ class Stories:
         self._best_ant = last.best.trail.ant_id if last.best else None
         self._invented, self._fallen = ledger.not_found, fallen_summaries(ledger)
 
-    def take(self, state: State, event: e.Event) -> None:
-        """`state` is just after the event."""
+    def take(self, state: State, event: e.Event, trails: Mapping[str, Trail]) -> None:
+        """`state` is just after the event, and `trails` are the scores that it gives."""
         if isinstance(event, e.IterationOpened):
             self._opened = event
             self.by_name |= {orders.ant_id: self._begin(event, orders) for orders in event.orders}
@@ -113,9 +114,6 @@ class Stories:
             self._verdicts.text += limits.line(describe(event)) + "\n"
         else:
             self._verdicts = None
-        trails = (
-            {trail.ant_id: trail for trail in event.trails} if isinstance(event, e.IterationClosed) else {}
-        )
         for name in dict.fromkeys(_concerned(state, event)):
             if story := self.by_name.get(name):
                 step = _step(state, event, story, trails.get(name))
@@ -219,15 +217,12 @@ def _indented(body: object) -> str:
 def _step(state: State, event: e.Event, story: Story, trail: Trail | None) -> Step:
     step = Step(seq=event.seq, at=milliseconds(event), status="counted")
     last, ant = story.steps[-1] if story.steps else None, state.ants.get(story.name)
-    has_answered = (
-        is_ant_id(story.name) and isinstance(event, e.IterationEnded) and story.name not in event.missing
-    )
-    if has_answered or (trail and not state.has_scores):
-        return step
     if trail:
         step.score, step.source, step.misclaim = trail.score, trail.source, misclaim(trail)
         laid = f"laid {trail.deposit:.4g} on each edge of its path"
         step.note = f"{why_flagged(trail)}; {laid}" if trail.flagged else laid
+        return step
+    if isinstance(event, _CLOSINGS) and is_ant_id(story.name) and story.name not in event.missing:
         return step
     step.note = limits.line(_note(event, story.name))
     if last and last.status == "counted":  # Its process may end, or it may answer again, after the close.

@@ -65,7 +65,7 @@ def build(
     timeline, left_out = gathered.timeline(list(foreign))
     return Replay(
         head=last.seq,
-        is_audit=not last.has_scores,
+        is_audit=gathered.is_audit,
         n_nodes=len(last.space.nodes),
         arrows=machine.arrows(),
         timeline=timeline,
@@ -82,6 +82,7 @@ def build(
 
 class _Gatherer:
     def __init__(self, layout: Layout, last: State, ledger: Ledger) -> None:
+        self.is_audit = last.config.swarm.goal == "findings"
         self.stories, self.past = Stories(layout, last, ledger), Past()
         self.facts: defaultdict[str, list[tuple[int, object]]] = defaultdict(list)
         self.outcomes: list[AfterIteration] = []
@@ -119,7 +120,9 @@ class _Gatherer:
         return {}
 
     def _record(self, event: e.Event) -> None:
-        self.stories.take(self._state, event)
+        # Audits of format 2 recorded scores, which mean nothing, and are left out.
+        trails = event.trails if isinstance(event, e.IterationClosed) and not self.is_audit else ()
+        self.stories.take(self._state, event, {trail.ant_id: trail for trail in trails})
         if isinstance(event, AUDIT_TYPES):
             self.audit.append(rows.audit_entry(event))
         if isinstance(event, e.IterationOpened):
