@@ -48,6 +48,39 @@ def test_the_mappers_parts_go_first_in_whole_definitions_and_what_does_not_exist
     assert [len(event.parts) for event in Session(done.run_dir).events(types=["map"])] == [2]
 
 
+def test_a_definition_that_a_range_only_grazes_is_not_read():
+    ranges = [
+        {"file": "src/a.py", "first_line": 39, "last_line": 82},
+        {"file": "src/b.py", "first_line": 30, "last_line": 30},
+    ]
+    _, parts = parts_given(mapper=lambda brief: {"parts": [ranges]}, ants=1)
+    assert parts == [[("src/a.py", 41, 80), ("src/b.py", 21, 40)]]
+
+
+def test_the_tail_of_a_part_that_is_too_long_does_not_take_the_next_parts_ant():
+    too_long = [{"file": "src/a.py"}, {"file": "src/b.py", "last_line": 200}]
+    _, parts = parts_given(mapper=lambda brief: {"parts": [too_long, [{"file": "src/c.py"}]]})
+    assert parts == [[("src/a.py", 1, 1485)], [("src/c.py", 1, 1485)]]
+
+
+@pytest.mark.parametrize(
+    ("objective", "paths", "shows_tests"),
+    [("Find bugs.", ".", False), ("Which tests cannot fail?", ".", True), ("Find bugs.", "tests", True)],
+)
+def test_the_outline_has_tests_only_if_they_are_asked_for_or_little_else_is_unread(
+    objective, paths, shows_tests
+):
+    project({f"tests/test_{name}.py": filler(name, 1500) for name in "xyz"})
+    briefs = []
+
+    def mapper(brief):
+        briefs.append(brief.prompt)
+        return {"parts": []}
+
+    swarm_es.audit(objective, paths, ant=perfect_ant, mapper=mapper, ants=1)
+    assert ["tests/test_x.py" in prompt for prompt in briefs] == [shows_tests]
+
+
 def test_a_later_pass_shows_the_mapper_only_what_is_unread():
     parts_given(mapper=lambda brief: {"parts": CHOICE})
     briefs = []

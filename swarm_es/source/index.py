@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from swarm_es.colony.arrays import Floats
+from swarm_es.source.measures import headline
 
 MAX_TERMS = 500
 HEADLINE = 2.0  # a term of the objective's first line counts this many times
@@ -82,10 +83,6 @@ def _weighted_terms(objective: str) -> dict[str, float]:
         }
     )
     return dict(weights.most_common(MAX_TERMS))
-
-
-def headline(objective: str) -> str:
-    return objective.strip().partition("\n")[0]
 
 
 def _terms(text: str) -> list[str]:

@@ -50,9 +50,13 @@ def density(name: str, piece: str, n_lines: int) -> float:
     )
 
 
-def file_weight(name: str, content: str, request: str) -> float:
+def headline(objective: str) -> str:
+    return objective.strip().partition("\n")[0]
+
+
+def file_weight(name: str, content: str, objective: str) -> float:
     """1 for the product itself. Tests and what is not the project's work count little, unless asked for."""
-    asked = re.sub(_NEGATED, "", request)
+    asked = re.sub(_NEGATED, "", headline(objective))
     if re.search(_NOT_THE_PRODUCT, name) or re.search(_GENERATED, content[:500]):
         return SIDE
     if re.search(_PROSE, name):

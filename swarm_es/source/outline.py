@@ -15,6 +15,11 @@ LEGEND = "FILE UNREAD-LINES: its larger definitions, each with its first line. A
 _PLAIN = re.compile(r'[^\s",{}]+')
 
 
+def room_for(n_ants: int) -> int:
+    """In bytes. The outline is paid for, and should cost little beside the ants that it aims."""
+    return min(20_000 + 5_000 * n_ants, MAX_BYTES)
+
+
 def outline(files: Sequence[tuple[str, float, Pieces]], limit: int = MAX_BYTES) -> str:
     """Each file has a weight and its unread pieces. Where room is short, the lightest lose their detail first."""
     unread = {name: sorted(pieces, key=lambda piece: piece[1]) for name, _, pieces in files if pieces}

@@ -11,7 +11,7 @@ from swarm_es.colony.terrain import ETA_POWER, NodePrior
 from swarm_es.domain.findings.records import Fingerprint
 from swarm_es.domain.state import State
 from swarm_es.source import measures
-from swarm_es.source.index import Index, Match, headline
+from swarm_es.source.index import Index, Match
 from swarm_es.source.project import Project, Unreadable
 from swarm_es.source.text import Text
 
@@ -51,7 +51,7 @@ def weigh_files(project: Project, names: Sequence[str], objective: str) -> NodeP
             substance.append(
                 measures.density(text.name, text.content, max(text.n_lines, 1)) * text.n_lines + 1
             )
-            weights.append(measures.file_weight(text.name, text.content, headline(objective)))
+            weights.append(measures.file_weight(text.name, text.content, objective))
             index.add(text.name, text.content)
         match = index.match()
     pull = pull_of(match, np.array(weights))

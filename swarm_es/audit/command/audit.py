@@ -44,7 +44,7 @@ from swarm_es.runner import start
 from swarm_es.runner.jobs import Launcher
 from swarm_es.source import git
 from swarm_es.source.discovery import count_causes
-from swarm_es.source.outline import MAX_BYTES
+from swarm_es.source.outline import room_for
 
 
 def make_a_pass(request: Request) -> Audit:
@@ -169,7 +169,7 @@ class _Pass:
         n_bytes = read * self._bytes_per_line(state)
         has_mapper = began and self._request.options.mapper is not False and needs_map(state)
         # An outline has about a byte for each line.
-        outline_bytes = min(ledger.count_unread(), MAX_BYTES) if has_mapper else 0
+        outline_bytes = min(ledger.count_unread(), room_for(ants)) if has_mapper else 0
         cost = estimate.of(
             self._request.agent, earlier.state if earlier else None, ants, n_bytes, outline_bytes
         )

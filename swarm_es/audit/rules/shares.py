@@ -11,6 +11,8 @@ from swarm_es.domain.findings.verdicts import unjudged
 from swarm_es.domain.records import Reading
 from swarm_es.domain.state import State
 
+_GRAZE = 5  # lines
+
 Group = list[Reading]
 """Parts that are best read by one ant."""
 
@@ -86,9 +88,29 @@ def unread_of(ledger: Ledger, parts: Iterable[Reading]) -> Group:
 
 
 def whole_pieces(ledger: Ledger, file: str, lines: Lines) -> Lines | None:
-    """The pieces that some lines touch, so that no definition is read in part."""
+    """The pieces that some lines touch, so that no definition is read in part.
+
+    A model guesses where a definition begins and ends, so a neighbour that it only grazes is not meant.
+    """
     touched = [at for _, at in lines_of(ledger.pieces.get(file, ())) if overlaps(at, [lines])]
-    return (touched[0][0], touched[-1][1]) if touched else None
+    meant = [at for at in touched if not _grazes(lines, at)] or touched
+    return (meant[0][0], meant[-1][1]) if meant else None
+
+
+def _grazes(lines: Lines, piece: Lines) -> bool:
+    shared = min(lines[1], piece[1]) - max(lines[0], piece[0]) + 1
+    return shared <= _GRAZE and 2 * shared <= piece[1] - piece[0]
+
+
+def mapped_parts(ledger: Ledger) -> Iterator[Group]:
+    """What is left of them. The tail of one that did not fit its ant comes last, or it would take a whole ant."""
+    tails = []
+    for part in ledger.mapped or ():
+        if 2 * size_of(left := unread_of(ledger, part)) >= size_of(part):
+            yield left
+        elif left:
+            tails.append(left)
+    yield from tails
 
 
 def pack(ledger: Ledger, groups: Iterable[Group], room: int, most: int) -> Group:

@@ -17,7 +17,7 @@ from swarm_es.domain.records import Reading
 from swarm_es.domain.state import State
 from swarm_es.source import measures, prior
 from swarm_es.source.imports import Imports
-from swarm_es.source.index import Index, headline
+from swarm_es.source.index import Index
 from swarm_es.source.project import Project, Unreadable
 
 # How much a finding says of the code around it.
@@ -54,9 +54,7 @@ class Aim:
                 of_file = sum(rate * size for rate, size in zip(own, sizes, strict=True)) / max(sum(sizes), 1)
                 rows += [(number, first, last) for first, last in runs]
                 rates += [FILE_SHARE * of_file + (1 - FILE_SHARE) * rate for rate in own]
-                weights += [measures.file_weight(name, "\n".join(lines[:30]), headline(objective))] * len(
-                    runs
-                )
+                weights += [measures.file_weight(name, "\n".join(lines[:30]), objective)] * len(runs)
                 for body in bodies:
                     index.add(name, body)
             pull = prior.pull_of(index.match(), np.array(weights))

@@ -1,5 +1,6 @@
 """Choosing the next piece of work, and putting it on the record."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from swarm_es.audit.rules import prompts, shares
@@ -10,7 +11,7 @@ from swarm_es.disk.layout import Layout
 from swarm_es.domain.events import OrdersAdded, WorkOrdered, WorkWithdrawn
 from swarm_es.domain.findings import verdicts
 from swarm_es.domain.findings.ledger import Entry
-from swarm_es.domain.findings.records import overlaps
+from swarm_es.domain.findings.records import count_lines, overlaps
 from swarm_es.domain.records import Orders, Role, ant_name
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import worker_name
@@ -19,7 +20,7 @@ from swarm_es.engine.journal import Journal
 from swarm_es.engine.source import Source
 from swarm_es.engine.transaction import Batch
 from swarm_es.source.measures import file_weight
-from swarm_es.source.outline import outline
+from swarm_es.source.outline import outline, room_for
 
 if TYPE_CHECKING:
     from swarm_es.audit.work.aiming import Aim
@@ -96,9 +97,8 @@ class Orderer:
         room = most // _LEADS_SHARE
         led = shares.pack(ledger, filter(None, leads), room, room)
         why = f"following a lead: {led[0].file}" if led else ""
-        parts = (shares.unread_of(ledger, part) for part in ledger.mapped or ())
         room = most - shares.size_of(led)
-        if mapped := shares.pack(ledger, filter(None, parts), room, room):
+        if mapped := shares.pack(ledger, shares.mapped_parts(ledger), room, room):
             return shares.tidied([*mapped, *led]), why or f"reading what the mapper chose: {mapped[0].file}"
         if not (aim := self._aim(tx.layout, state)):
             return led, why
@@ -121,9 +121,16 @@ class Orderer:
 
         if self._outlined[0] != _version(state):
             weights = aim.file_weights(state) if (aim := self._aim(layout, state)) else {}
-            files = [(name, weight, unread(name)) for name, weight in weights.items()]
-            self._outlined = _version(state), outline(files)
+            files = [(name, weights[name], unread(name)) for name in _worth_outlining(state, weights)]
+            self._outlined = _version(state), outline(files, room_for(shares.ants_left(state)))
         return self._outlined[1]
+
+
+def _worth_outlining(state: State, names: Collection[str]) -> Collection[str]:
+    """Tests and the like can be most of a tree. They are left out, if the rest is enough for all the ants."""
+    main = [name for name in names if file_weight(name, "", state.aim) >= 1]
+    unread = sum(count_lines(state.ledger.unread(name)) for name in main)
+    return main if unread >= shares.ants_left(state) * state.config.swarm.lines_per_ant else names
 
 
 def _version(state: State) -> object:
