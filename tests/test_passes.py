@@ -384,3 +384,33 @@ def test_a_baseline_whose_name_differs_by_a_number_does_not_make_every_repeat_re
     options = {"run_dir": "runs/pr-13", "baseline": "runs/pr-12", "ants": 1}
 
     assert [audit(**options).ants, audit(**options).ants] == [1, 0]
+
+
+SCRIPT = """\
+function save(rows) {
+    /* It's
+       one row. */
+    if (rows) {
+        run(`INSERT
+            INTO t`)
+    }
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "objective", "keeps_it"),
+    [("a.js", QUESTION, False), ("a.js", "Is any indentation misleading?", True), ("a.yaml", QUESTION, True)],
+)
+def test_indentation_is_shown_only_where_it_matters(name, objective, keeps_it):
+    project({f"src/{name}": SCRIPT})
+    told = []
+
+    def ant(assignment):
+        told.append(assignment.prompt)
+        return {"findings": [{"title": "Lost", "file": f"src/{name}", "quote": "if (rows) {\nrun(`INSERT"}]}
+
+    done = swarm_es.audit(objective, "src", ant=ant)
+    lines = [line if keeps_it or "INTO" in line else line.lstrip() for line in SCRIPT.splitlines()]
+    assert "\n".join(f"{number}| {line}" for number, line in enumerate(lines, 1)) in told[0]
+    assert [(one.line, one.last_line) for one in done.findings] == [(4, 5)]

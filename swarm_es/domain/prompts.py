@@ -72,7 +72,14 @@ def retry_note(reason: str) -> str:
 
 def text_to_read(parts: Iterable[str]) -> str:
     return sections(
-        The_text="\n\n".join(["Each line follows its number.", *shown]) if (shown := list(parts)) else ""
+        The_text="\n\n".join(
+            [
+                "Each line follows its number. Indentation may be left out where braces mark the blocks.",
+                *shown,
+            ]
+        )
+        if (shown := list(parts))
+        else ""
     )
 
 

@@ -15,6 +15,7 @@ from swarm_es.source.project import MISSING, Project, Unreadable
 from swarm_es.source.text import LONGEST_SHOWN_LINE, Text, numbered_together
 
 _BLANK_LINE = re.compile(r"\n *\d+\|[ \t]*(?=\n|\Z)")  # Its number would be paid for, and says nothing.
+_ASKS_ABOUT_LAYOUT = r"(?i)\b(indent|white ?space|formatt|layout|styl|lint|readab|tabs?\b)"
 
 
 class Source:
@@ -23,6 +24,8 @@ class Source:
     def __init__(self, layout: Layout, state: State) -> None:
         self.project = Project(layout.root(state.identity), named=state.space.index)
         self._ledger = state.ledger
+        # Indentation costs a token for each line. In a change, it shows what has moved.
+        self._is_indented = bool(state.ledger.base or re.search(_ASKS_ABOUT_LAYOUT, state.aim))
         # Caching a method would make a cycle, and keep the texts until a full garbage collection.
         self.read = lru_cache(maxsize=64)(partial(_read, self.project, state.ledger))
 
@@ -46,7 +49,8 @@ class Source:
             for part in parts
             if not isinstance(text := self.read(part.file), str) and part.first_line <= text.n_lines
         ]
-        blocks = numbered_together([(text, part.first_line, part.last_line) for part, text in found])
+        ranges = [(text, part.first_line, part.last_line) for part, text in found]
+        blocks = numbered_together(ranges, indented=self._is_indented)
         return [
             _heading(part, text) + _with_edits(_BLANK_LINE.sub("", block), self._edits(part))
             for (part, text), block in zip(found, blocks, strict=True)

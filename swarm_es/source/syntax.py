@@ -50,6 +50,7 @@ _WRAPS = re.compile(r"(?:\b(?!(?:return|yield|in|if|and|or|not)\()\w+\(|(?<![\w)
 _ENDED = re.compile(r"(?:[;{}]|^(?:public|protected|private) *:|^<\?php)$")
 _DIRECTIVE = re.compile(r"#(?!\[)")
 _CLOSES = re.compile(r"(?:end|rescue|ensure)\b")
+_INDENT = r"^[ \t]+"
 _ITEM = r"\s*(?:- +)*"
 
 
@@ -127,6 +128,19 @@ class Syntax:
             columns.append(column)
             if code[0].startswith("- ") and (item := re.match(_ITEM, text)):
                 columns += [item.end() - 1, item.end()]  # In YAML, what follows a dash is a block too.
+
+
+def unindented(suffix: str, text: str) -> str:
+    """Where braces mark the blocks, indentation means something only within a string."""
+    language = LANGUAGES.get(suffix, _TEXT)
+    if language.blocks == "indentation" or language.words or suffix == "scala":
+        return text
+
+    def flush_left(match: re.Match[str]) -> str:
+        is_string = match[0].strip() and not _is_comment(match[0])
+        return match[0] if is_string else re.sub(_INDENT, "", match[0], flags=re.MULTILINE)
+
+    return re.sub("|".join([*language.literals, _INDENT]), flush_left, text, flags=re.DOTALL | re.MULTILINE)
 
 
 def _is_comment(literal: str) -> bool:

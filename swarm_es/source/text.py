@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from swarm_es.domain import documents
 from swarm_es.domain.secrets import mask
+from swarm_es.source.syntax import unindented
 
 LONGEST_SHOWN_LINE, _NEVER_CUT = 2000, 160
 MOST_SHOWN = 240_000  # characters of text in one prompt
@@ -41,6 +42,10 @@ class Text:
         return self.content.split("\n")[:-1]
 
     @cached_property
+    def unindented_lines(self) -> list[str]:
+        return unindented(self.name.rpartition(".")[2].lower(), self.content).split("\n")[:-1]
+
+    @cached_property
     def digest(self) -> str:
         return documents.digest(self.saved.encode())
 
@@ -56,11 +61,11 @@ class Text:
         return _squeeze(self.content)
 
 
-def numbered_together(ranges: Sequence[tuple[Text, int, int]]) -> list[str]:
+def numbered_together(ranges: Sequence[tuple[Text, int, int]], *, indented: bool = True) -> list[str]:
     """The ranges of one prompt. Long lines are cut, and cut shorter if there are many."""
     parts = [
         [
-            (number, text.lines[number - 1])
+            (number, (text.lines if indented else text.unindented_lines)[number - 1])
             for number in range(max(first, 1), min(last, text.n_lines) + 1)
             if text.lines[number - 1] or not text.is_notebook
         ]

@@ -39,7 +39,7 @@ from swarm_es.projections import markdown_report
 from swarm_es.source.globs import Globs
 
 _A_COMMENT = 65_000  # GitHub's limit for one on a pull request is 65,536 characters.
-_AROUND_A_NEW_FINDING = {"critical": 25, "high": 25, "medium": 8, "low": 8}
+_AROUND_A_NEW_FINDING = {"critical": 12, "high": 12, "medium": 5, "low": 5}
 """Lines of its definition on each side. One that is judged again comes with all of it."""
 
 
