@@ -10,6 +10,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Tests already run in paral
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a process or a timeout, and would leave their core idle."""
+    return (os.cpu_count() or 1) + 1
+
+
 @pytest.fixture(autouse=True)
 def _own_world(tmp_path, monkeypatch):
     """No test sees the developer's sessions, variables, broker or agents' settings."""

@@ -168,7 +168,7 @@ def test_a_retired_model_is_named_as_such_unless_the_server_still_has_it(serve):
 
 
 def test_a_dry_run_is_within_a_third_of_what_is_sent_and_answered(serve):
-    """The sizes are those of a real model: 21 findings in 15 KB for 1,500 lines of 43 bytes."""
+    """The sizes are those of a real model: 12 findings in 5 KB for 1,500 lines of 43 bytes."""
     lines = [f"value_{number:04} = compute(value_{number:04}, 'of it all')" for number in range(1500)]
     write("src/a.py", "\n".join(lines) + "\n")
     findings = [
@@ -177,9 +177,9 @@ def test_a_dry_run_is_within_a_third_of_what_is_sent_and_answered(serve):
             "file": "src/a.py",
             "line": n + 1,
             "quote": lines[n],
-            "detail": f"why{n} " * 70,
+            "detail": f"why{n} " * 30,
         }
-        for n in range(0, 1470, 70)
+        for n in range(0, 1440, 120)
     ]
     read, written = [], []
 
@@ -193,7 +193,7 @@ def test_a_dry_run_is_within_a_third_of_what_is_sent_and_answered(serve):
 
     estimate = swarm_es.audit("Find bugs.", "src", ant=Model(MODELS["anthropic"]), dry_run=True).cost
     with serve(Reply(json.dumps({"findings": findings}))) as server:
-        verdict = {"verdict": "confirmed", "severity": "high", "reason": "It is so. " * 11}
+        verdict = {"verdict": "confirmed", "severity": "high"}
         scorer = answering(
             lambda brief: {"findings": dict.fromkeys(re.findall(r"F-\w+", brief.prompt), verdict)}
         )

@@ -12,10 +12,10 @@ from swarm_es.domain.work.results import is_ant_id
 _BYTES_PER_TOKEN = 3.3
 _INSTRUCTIONS_BYTES = 2500
 _WITH_LINE_NUMBERS = 1.15
-_ANSWER_BYTES = 9500
-"""On 1,500 lines, a real model's answers have had from 5 KB to 15 KB."""
-_MAP_BYTES = 1500
-_SCORER_READS, _SCORER_WRITES = 2.8, 0.15
+_ANSWER_BYTES = 6000
+"""On 1,500 lines, a real model's answers have had from 3 KB to 6.4 KB."""
+_MAP_BYTES = 2500
+_SCORER_READS, _SCORER_WRITES = 2.0, 0.1
 """For each byte of an answer. It is shown each finding with its code, and gives a short verdict."""
 
 
