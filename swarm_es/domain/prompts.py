@@ -71,16 +71,8 @@ def retry_note(reason: str) -> str:
 
 
 def text_to_read(parts: Iterable[str]) -> str:
-    return sections(
-        The_text="\n\n".join(
-            [
-                "Each line follows its number. Indentation may be left out where braces mark the blocks.",
-                *shown,
-            ]
-        )
-        if (shown := list(parts))
-        else ""
-    )
+    legend = "Each line follows its number. Indentation may be left out where braces mark the blocks."
+    return sections(The_text="\n\n".join([legend, *shown]) if (shown := list(parts)) else "")
 
 
 def ant_prompt(orders: Orders, briefing: str, text: str, output_path: str, *, printed: bool) -> str:
