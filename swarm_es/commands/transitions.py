@@ -104,7 +104,11 @@ def resume(journal: Journal, actor: str, reason: str, confirm: str | None, respa
             overdue=having("overdue"),
             failed=having("failed", "to_start"),
             respawn=rounds.assignments(tx.layout, tx.state, again),
-            scoring_owed=goal_of(tx.journal, tx.state).awaits_scorer(tx.state),
+            scoring_owed=bool(
+                tx.state.helpers
+                or (tx.state.needs_scorer and tx.state.ledger.awaiting)
+                or goal_of(tx.journal, tx.state).unscored(tx.state)
+            ),
             update_owed=tx.state.round is not None,
         )
         return Resumed(**asdict(to_reply(tx, "resume", event.source, event.guards)), plan=plan)

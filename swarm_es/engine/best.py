@@ -44,6 +44,7 @@ class BestGoal:
     due = staticmethod(search.due)
     take_answer = staticmethod(scores.take_answer)
     take_files = staticmethod(scores.record_file)
+    unscored = staticmethod(scoring.unscored)
     why_place = staticmethod(why_best.why_place)
     why_result = staticmethod(why_best.why_result)
 
@@ -99,9 +100,6 @@ class BestGoal:
         closed = tx.emit(search.closing(state, scoring.trails(state), pheromone))
         tx.emit_any(note_stop(state))
         return views.update(state, closed)
-
-    def awaits_scorer(self, state: State) -> bool:
-        return bool(scoring.unscored(state) or (state.needs_scorer and state.ledger.awaiting))
 
     def owed(self, state: State) -> None:
         return None

@@ -55,7 +55,8 @@ class Goal(Protocol):
 
     def close(self, tx: Batch, allow_unverified: bool) -> Update: ...
 
-    def awaits_scorer(self, state: State) -> bool: ...
+    def unscored(self, state: State) -> list[str]:
+        """The ants whose results still need a score."""
 
     def owed(self, state: State) -> Owed | None:
         """What is left to do before its answer is true of the tree."""

@@ -23,9 +23,7 @@ class Source:
 
     def __init__(self, layout: Layout, state: State) -> None:
         self.project = Project(layout.root(state.identity), named=state.space.index)
-        self._ledger = state.ledger
-        # Indentation costs a token for each line. In a change, it shows what has moved.
-        self._is_indented = bool(state.ledger.base or re.search(_ASKS_ABOUT_LAYOUT, state.aim))
+        self._state, self._ledger = state, state.ledger
         # Caching a method would make a cycle, and keep the texts until a full garbage collection.
         self.read = lru_cache(maxsize=64)(partial(_read, self.project, state.ledger))
 
@@ -50,7 +48,9 @@ class Source:
             if not isinstance(text := self.read(part.file), str) and part.first_line <= text.n_lines
         ]
         ranges = [(text, part.first_line, part.last_line) for part, text in found]
-        blocks = numbered_together(ranges, indented=self._is_indented)
+        # Indentation costs a token for each line. In a change, it shows what has moved.
+        is_indented = bool(self._ledger.base or re.search(_ASKS_ABOUT_LAYOUT, self._state.aim))
+        blocks = numbered_together(ranges, indented=is_indented)
         return [
             _heading(part, text) + _with_edits(_BLANK_LINE.sub("", block), self._edits(part))
             for (part, text), block in zip(found, blocks, strict=True)

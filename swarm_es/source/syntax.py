@@ -133,7 +133,7 @@ class Syntax:
 def unindented(suffix: str, text: str) -> str:
     """Where braces mark the blocks, indentation means something only within a string."""
     language = LANGUAGES.get(suffix, _TEXT)
-    if language.blocks == "indentation" or language.words or suffix == "scala":
+    if language.blocks == "indentation" or language.words or suffix == "scala":  # Scala 3 may use either.
         return text
 
     def flush_left(match: re.Match[str]) -> str:

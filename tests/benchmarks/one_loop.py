@@ -54,8 +54,9 @@ async def with_stalls(work):
     return task.result(), sorted(stalls)
 
 
-def measure(folder):
-    if how := ", after `gc.freeze()`" * (folder.name == "frozen"):
+def measure(folder, is_frozen):
+    how = ", after `gc.freeze()`" if is_frozen else ""
+    if is_frozen:
         gc.collect()
         gc.freeze()
     cancelled, stalls = asyncio.run(with_stalls(crowd(folder, 200, ant_seconds=3)))
@@ -66,9 +67,9 @@ def measure(folder):
 
 def one_loop(folder):
     """Each has a fresh process, since a garbage collection would also go through what other benchmarks left."""
-    for name in ("plain", "frozen"):
-        subprocess.run([sys.executable, "-m", __name__, folder / name], check=True)
+    for mode in ("plain", "frozen"):
+        subprocess.run([sys.executable, "-m", __name__, folder / mode, mode], check=True)
 
 
 if __name__ == "__main__":
-    measure(Path(sys.argv[1]))
+    measure(Path(sys.argv[1]), is_frozen=sys.argv[2] == "frozen")

@@ -172,8 +172,8 @@ class FindingsGoal:
         tx.emit_any(note_stop(state))
         return views.update(state, ended)
 
-    def awaits_scorer(self, state: State) -> bool:
-        return bool(state.helpers or (state.needs_scorer and state.ledger.awaiting))
+    def unscored(self, state: State) -> list[str]:
+        return []
 
     def owed(self, state: State) -> Owed:
         return owed(state.ledger)

@@ -11,7 +11,7 @@ from swarm_es.disk.layout import Layout
 from swarm_es.domain.events import OrdersAdded, WorkOrdered, WorkWithdrawn
 from swarm_es.domain.findings import verdicts
 from swarm_es.domain.findings.ledger import Entry
-from swarm_es.domain.findings.records import count_lines, overlaps
+from swarm_es.domain.findings.records import overlaps
 from swarm_es.domain.records import Orders, Role, ant_name
 from swarm_es.domain.state import State
 from swarm_es.domain.work.workers import worker_name
@@ -129,7 +129,7 @@ class Orderer:
 def _worth_outlining(state: State, names: Collection[str]) -> Collection[str]:
     """Tests and the like can be most of a tree. They are left out, if the rest is enough for all the ants."""
     main = [name for name in names if file_weight(name, "", state.aim) >= 1]
-    unread = sum(count_lines(state.ledger.unread(name)) for name in main)
+    unread = state.ledger.count_unread(main)
     return main if unread >= shares.ants_left(state) * state.config.swarm.lines_per_ant else names
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -158,14 +158,15 @@ def current(tx: Batch, names: Iterable[str | None]) -> Source:
     return Source(tx.layout, tx.state)
 
 
+def _page(ledger: Ledger, source: Source, name: str) -> Page | None:
+    return None if isinstance(text := source.read(name), str) else page_of(ledger, text)
+
+
 class Placer:
     """Gives reports their sites."""
 
     def __init__(self, ledger: Ledger, source: Source) -> None:
-        self._ledger, self._source, self.page = ledger, source, cache(self._page)
-
-    def _page(self, name: str) -> Page | None:
-        return None if isinstance(text := self._source.read(name), str) else page_of(self._ledger, text)
+        self._ledger, self.page = ledger, cache(partial(_page, ledger, source))
 
     def place(self, report: CheckedReport) -> CheckedReport:
         spot = report.spot

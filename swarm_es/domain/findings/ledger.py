@@ -239,9 +239,9 @@ class Ledger(Struct, kw_only=True, omit_defaults=True, dict=True):
     def unread(self, file: str) -> list[Lines]:
         return without([(1, self.files[file][1])], [*self.read.get(file, ()), *self.untouched.get(file, ())])
 
-    def count_unread(self) -> int:
-        """In lines."""
-        return sum(count_lines(self.unread(name)) for name in self.files)
+    def count_unread(self, files: Iterable[str] | None = None) -> int:
+        """In lines, by default of all files."""
+        return sum(count_lines(self.unread(name)) for name in (self.files if files is None else files))
 
 
 def _rank(entry: Entry) -> tuple[Any, ...]:
